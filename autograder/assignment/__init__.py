@@ -1,0 +1,1 @@
+"""An assignment's folder: its settings, roster, variants and kit."""

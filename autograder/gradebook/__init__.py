@@ -1,0 +1,1 @@
+"""Stored attempts, course policy and the class report."""

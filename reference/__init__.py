@@ -1,0 +1,1 @@
+"""The mathematics of a regression course, in NumPy."""
