@@ -1,0 +1,28 @@
+"""One attempt by one student or group, before its files are read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+# Where a hand-in came from, ready for JSON; empty for a plain file or folder. The keys:
+#   lms    canvas, moodle, blackboard, brightspace or gradescope
+#   user   the ID by which that LMS knows the submitter, if the download gives one
+#   name   the submitter's (or group's) name as the download spells it
+#   entry  the original name in the download, under which feedback goes back
+Origin = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Submission:
+    """Small and picklable: the bytes stay on disk until `read` is called."""
+
+    # The submitter, then the other group members: `Student.id` where the roster knows them,
+    # else the canonical ID that the download gives.
+    students: tuple[str, ...]
+    file: str  # the name to show
+    # The files as handed in, by the student's own file names. May raise `Unreadable`.
+    read: Callable[[], dict[str, bytes]]
+    name: str = ""
+    submitted: datetime | None = None  # naive where the LMS gives local time
+    late: bool = False
+    origin: Origin = field(default_factory=dict)
