@@ -46,7 +46,7 @@ def polynomial_bias_variance(
         pair = as_list(f"samples[{position}]", sample)
         if len(pair) != 2:
             raise ValueError(f"samples[{position}] must be a pair (x, y)")
-        x, y = as_paired_vectors(x=pair[0], y=pair[1])
+        x, y = as_paired_vectors(**{f"samples[{position}][{i}]": pair[i] for i in (0, 1)})
         predictions.append(polynomial_predictions(x, y, degree, x_test))
     return bias_variance(predictions, y_test, report=report)
 

@@ -13,6 +13,7 @@ from .inputs import (
     as_number,
     as_paired_rows,
     as_vector,
+    check_function,
     check_rng,
     check_rows,
 )
@@ -39,6 +40,7 @@ def bootstrap_se(
     check_options(ddof=ddof)
     x = as_vector("x", x)
     check_rows(x=x)
+    check_function("statistic", statistic)
     estimates = [
         as_number("the result of statistic", statistic(x[resampled_rows(len(x), rng)]))
         for _ in range(as_count("B", B, ddof + 1))
@@ -65,10 +67,12 @@ def bagging_predict(
     X, y = as_paired_rows(X, y)
     X_new, B = as_floats("X_new", X_new), as_count("B", B, 1)
     check_rows(X_new=X_new)
+    check_function("fit", fit)
     total = np.zeros(len(X_new))
     for _ in range(B):
         rows = resampled_rows(len(y), rng)
         model = fit(X[rows], y[rows])
+        check_function("the result of fit", model)
         prediction = as_vector("a model's prediction", model(X_new.copy()))  # it may write to it
         check_rows(X_new=X_new, prediction=prediction)
         total += prediction

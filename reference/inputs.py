@@ -85,7 +85,7 @@ def as_count(name: str, value: ArrayLike, least: int, most: int | None = None) -
     number = as_number(name, value)
     if not number.is_integer() or number < least or (most is not None and number > most):
         limits = f"of at least {least}" if most is None else f"from {least} to {most}"
-        raise ValueError(f"{name} must be a whole number {limits}, not {value}")
+        raise ValueError(f"{name} must be a whole number {limits}, not {number:g}")
     return int(number)
 
 
@@ -125,7 +125,13 @@ def check_columns(**matrices: Array) -> None:
         raise ValueError(f"the numbers of columns differ: {sizes}")
 
 
+def check_function(name: str, value: object) -> None:
+    """Require something that can be called."""
+    if not callable(value):
+        raise ValueError(f"{name} must be a function, not {type(value).__name__}")
+
+
 def check_rng(rng: object) -> None:
     """Require a NumPy generator."""
     if not isinstance(rng, np.random.Generator):
-        raise ValueError(f"rng must come from np.random.default_rng(), not be {rng!r}")
+        raise ValueError(f"rng must be a numpy.random.Generator, not {type(rng).__name__}")

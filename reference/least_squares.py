@@ -73,6 +73,6 @@ def bayes_predictor(values: ArrayLike, joint: ArrayLike, *, risk: Risk = "square
         means: Array = joint @ values / marginal
         return means
     order = np.argsort(values)
-    reaches_half = joint[:, order].cumsum(axis=1) >= marginal[:, None] / 2
+    reaches_half = joint[:, order].cumsum(axis=1) >= marginal[:, None] * (0.5 - 1e-14)
     medians: Array = values[order][reaches_half.argmax(axis=1)]
     return medians

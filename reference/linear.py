@@ -15,6 +15,11 @@ def split_means(values: Array) -> tuple[Array, Array]:
     return values[0] + offset, shifted - offset
 
 
+def varying_columns(X: Array) -> Array:
+    """Return a mask of the columns that are not constant."""
+    return np.asarray((X[0] != X).any(axis=0))
+
+
 def column_norms(values: Array) -> Array:
     """Return each column's Euclidean length, without overflow or underflow."""
     norms: Array = np.hypot.reduce(values, axis=0, initial=0.0)
@@ -33,6 +38,11 @@ def noise_level(matrix: Array) -> float:
     return 4 * EPSILON * float(max(matrix.shape))
 
 
+def qr_triangle(matrix: Array) -> Array:
+    """Return R of matrix = QR: the same lengths and angles, in no more rows than columns."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def truncated_svd(centred: Array, units: Array) -> tuple[Array, Array, Array]:
     """Return the SVD of centred / units, without the directions that are rounding error.
 
@@ -49,19 +59,21 @@ def fit_linear(X: Array, y: Array, penalty: float = 0.0) -> tuple[float, Array]:
 
     Of several minimisers, return the one with the shortest slopes.
     """
+    p = X.shape[1]
+    varying = varying_columns(X)
+    if not varying.all():
+        slopes = np.zeros(p)
+        offset, slopes[varying] = fit_linear(X[:, varying], y, penalty)
+        return offset, slopes
     x_mean, design = split_means(X)
     y_mean, target = split_means(y)
-    p = X.shape[1]
     units = column_units(X)
-    if penalty:
-        design = np.concatenate([design, penalty**0.5 * np.eye(p)])
-        target = np.concatenate([target, np.zeros(p)])
+    if penalty:  # extra rows, placed first so that a huge penalty does not swamp the data's digits
+        design = np.concatenate([penalty**0.5 * np.eye(p), design])
+        target = np.concatenate([np.zeros(p), target])
         units = np.hypot(units, penalty**0.5)
     U, s, Vt = truncated_svd(design, units)
-    if len(s) == p:
-        inverse = Vt.T / s / units[:, None]
-    else:
-        inverse = shortest_inverse(Vt * units) / s
+    inverse = (Vt.T / units[:, None] if len(s) == p else shortest_inverse(Vt * units)) / s
     slopes = inverse @ (target @ U)
     slopes += inverse @ ((target - design @ slopes) @ U)  # one step of iterative refinement
     return float(y_mean - x_mean @ slopes), slopes

@@ -11,9 +11,11 @@ from .linear import (
     fit_linear,
     join_weights,
     noise_level,
+    qr_triangle,
     split_means,
     split_weights,
     truncated_svd,
+    varying_columns,
 )
 from .options import Ball, Intercept, Loss, Measure, check_options
 
@@ -51,7 +53,7 @@ def lasso(
     if penalty == 0 or X.shape[1] == 0:
         return join_weights(*fit_linear(X, y), intercept)
     means, centred = split_means(np.column_stack([X, y]))
-    triangle = np.linalg.qr(centred, mode="r")
+    triangle = qr_triangle(centred)
     units = column_units(triangle[:, :-1])
     slopes = lasso_slopes(triangle[:, :-1] / units, triangle[:, -1], penalty / 2 / units) / units
     return join_weights(means[-1] - means[:-1] @ slopes, slopes, intercept)
@@ -114,6 +116,7 @@ def ball_penalty(X: Array, y: Array, c: float, ball: Ball) -> float:
 
 def ridge_spectrum(X: Array, y: Array) -> tuple[Array, Array]:
     """Return the nonzero eigenvalues of the centred XᵀX, and Xᵀy along their eigenvectors."""
+    X = X[:, varying_columns(X)]
     units = column_units(X)
     U, s, Vt = truncated_svd(split_means(X)[1], units)
     reduced = s[:, None] * Vt * units

@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .inputs import Array, as_count, as_dataset, as_indices, as_list, check_columns
-from .linear import column_units, holdout_mse, noise_level, split_means
+from .linear import column_units, holdout_mse, noise_level, qr_triangle, split_means
 
 
 def best_subset(X: ArrayLike, y: ArrayLike, k: int) -> list[int]:
     """Minimise the RSS of OLS over all sets of k columns, and return them in ascending order.
 
-    The search is exact. It skips a branch when even all of that branch's columns together
-    cannot beat the best set so far; in the worst case its time is exponential in p.
+    The search is exact. It skips a branch that cannot beat the best set so far, either with all
+    of its columns together or with the most that k of them could gain. In the worst case its
+    time is exponential in p.
     """
     table, k, noise = selection_problem(X, y, k)
     p = table.shape[1] - 1
@@ -41,8 +42,12 @@ def best_subset(X: ArrayLike, y: ArrayLike, k: int) -> list[int]:
             if norms[pick] < least - noise:
                 least, best = norms[pick], [*taken, int(left[pick])]
             continue
-        order = weakest_first(table)
-        left, table = left[order], np.linalg.qr(table[:, [*order, -1]], mode="r")
+        columns, target = table[:, :-1] / column_units(table[:, :-1]), table[:, -1]
+        gram, moments = columns.T @ columns, target @ columns
+        if target @ target - gain_ceiling(gram, moments, missing) >= least**2:
+            continue
+        order = weakest_first(gram, moments)
+        left, table = left[order], qr_triangle(table[:, [*order, -1]])
         # In a triangle, the target's entries below row i are what columns 0…i cannot explain.
         floors = np.zeros(len(left) + 1)
         floors[: len(table)] = np.hypot.accumulate(np.abs(table[::-1, -1]))[::-1]
@@ -77,7 +82,7 @@ def backward_stepwise(X: ArrayLike, y: ArrayLike, k: int) -> list[int]:
     kept, redundant = split_redundant(table, noise)
     if k >= len(kept):
         return sorted(kept + redundant[: k - len(kept)])
-    triangle = np.linalg.qr(table[:, [*kept, -1]], mode="r")[: len(kept)]
+    triangle = qr_triangle(table[:, [*kept, -1]])[: len(kept)]
     # Row j of the inverse is orthogonal to every column but j: the direction lost with column j.
     duals, target = np.linalg.inv(triangle[:, :-1]).T, triangle[:, -1]
     while len(kept) > k:
@@ -114,7 +119,7 @@ def selection_problem(X: ArrayLike, y: ArrayLike, k: int) -> tuple[Array, int, f
     X, y = as_dataset(X, y)
     k = as_count("k", k, 0, X.shape[1])
     data = np.column_stack([X, y])
-    table = np.linalg.qr(split_means(data)[1] / column_units(data), mode="r")
+    table = qr_triangle(split_means(data)[1] / column_units(data))
     return table, k, noise_level(data)
 
 
@@ -143,14 +148,26 @@ def first_least(values: Array, noise: float) -> int:
     return int((values <= values.min() + noise).argmax())
 
 
-def weakest_first(table: Array) -> Array:
+def gain_ceiling(gram: Array, moments: Array, count: int) -> float:
+    """Return a limit on how much RSS any `count` unit columns can remove together.
+
+    Take from each column's 1 its count − 1 largest correlations. If every remainder is positive,
+    their diagonal matrix lies below the Gram matrix of any such set (Gershgorin).
+    """
+    # Each sum includes the diagonal's 1. The small margin covers rounding.
+    remainders = 2 - 1e-8 - np.sort(np.abs(gram), axis=1)[:, -count:].sum(axis=1)
+    if remainders.min() <= 0:
+        return np.inf
+    return float(np.sort(moments**2 / remainders)[-count:].sum())
+
+
+def weakest_first(gram: Array, moments: Array) -> Array:
     """Order the candidates by roughly how much RSS rises without each one.
 
     The order affects only how soon branches are pruned, so damped normal equations will do.
     """
-    columns = table[:, :-1] / column_units(table[:, :-1])
-    inverse = np.linalg.inv(columns.T @ columns + 1e-10 * np.eye(columns.shape[1]))
-    return np.argsort((inverse @ (table[:, -1] @ columns)) ** 2 / inverse.diagonal())
+    inverse = np.linalg.inv(gram + 1e-10 * np.eye(len(gram)))
+    return np.argsort((inverse @ moments) ** 2 / inverse.diagonal())
 
 
 def split_redundant(table: Array, noise: float) -> tuple[list[int], list[int]]:
