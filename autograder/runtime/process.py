@@ -117,7 +117,7 @@ def limit_memory(megabytes: int) -> None:
 
         pages = int(Path("/proc/self/statm").read_bytes().split()[0])
         lower_limit(resource.RLIMIT_AS, pages * mmap.PAGESIZE + (megabytes << 20))
-        lower_limit(resource.RLIMIT_CORE, 0)
+        lower_limit(resource.RLIMIT_CORE, 1)  # unlike 0, this also stops dumps to a crash reporter
 
 
 def lower_limit(kind: int, value: int) -> None:

@@ -1,0 +1,133 @@
+"""The walls around a worker: prepared once in the warm parent, and entered after each fork."""
+
+import ctypes
+import os
+import resource
+import signal
+import stat
+import struct
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from landlock import FSAccess, LandlockError, Ruleset
+
+from ..runtime.process import limit_memory, lower_limit
+from . import syscalls
+from .scratch import MAX_FILE_BYTES, Scratch
+
+NOBODY = 65534
+MAX_OPEN_FILES = 32
+
+_PR_SET_PDEATHSIG, _PR_SET_KEEPCAPS, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 8, 22, 38
+_SECCOMP_MODE_FILTER = 2
+_CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)  # version 3, this process
+_CAP_DAC_OVERRIDE = 1 << 1
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
+_libc.capget.argtypes = _libc.capset.argtypes = [ctypes.c_char_p] * 2
+
+
+class Confinement:
+    """Files are closed by Landlock or, for a root without it, by a jail; the rest by seccomp."""
+
+    def __init__(
+        self, scratch: Scratch, readable: Sequence[Path], program: bytes, memory_mb: int
+    ) -> None:
+        self._program, self._memory_mb, self._parent = program, memory_mb, os.getpid()
+        self._is_root = os.geteuid() == 0
+        self._home = str(scratch.path)
+        self._jail: Path | None = None
+        self._ruleset = _landlock_ruleset(readable, scratch.path)
+        if self._ruleset is None and self._is_root:
+            from . import jail
+
+            self._jail, self._home = scratch.path.parent, f"/{scratch.path.name}"
+            jail.build(self._jail, readable, Path(self._home), NOBODY)
+            os.chown(scratch.path, NOBODY, NOBODY)
+        # Landlock alone decides what root's workers may open. They keep the right to pass file
+        # permissions, or they could not reach a Python that lies in a closed home folder.
+        kept = _CAP_DAC_OVERRIDE & _capabilities() if self._is_root and self._ruleset else 0
+        self._capabilities = struct.pack("6I", kept, kept, 0, 0, 0, 0)
+        os.environ["HOME"] = os.environ["TMPDIR"] = self._home
+
+    @property
+    def closes_files(self) -> bool:
+        return self._ruleset is not None or self._jail is not None
+
+    def enter(self, keep: Sequence[int]) -> None:
+        """Confine this process for good. Of its descriptors above 2, only `keep` stay open."""
+        limit_memory(self._memory_mb)
+        lower_limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
+        if self._ruleset is not None:
+            self._ruleset.apply()
+        if self._jail is not None:
+            _step("chroot", _libc.chroot(bytes(self._jail)))
+        os.chdir(self._home)
+        bounds = [2, *sorted(keep), 1024]
+        for low, high in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
+            os.closerange(low + 1, high)
+        lower_limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
+        self._drop_privileges()
+
+        _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # only now: a change of user clears it
+        if os.getppid() != self._parent:
+            os._exit(1)
+        _prctl(_PR_SET_NO_NEW_PRIVS, 1)
+        program = syscalls.for_this_process(self._program)
+        header = struct.pack("HP", len(program) // 8, _address(program))  # struct sock_fprog
+        _step("seccomp", _libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, _address(header), 0, 0))
+
+    def _drop_privileges(self) -> None:
+        if self._is_root:
+            _prctl(_PR_SET_KEEPCAPS, 1)
+            # Some containers forbid a change of user. Landlock holds without one; a jail does not.
+            with suppress(*([OSError] if self._ruleset else [])):
+                os.setgroups([])
+                os.setresgid(NOBODY, NOBODY, NOBODY)
+                os.setresuid(NOBODY, NOBODY, NOBODY)
+        _step("capset", _libc.capset(_CAPABILITY_HEADER, self._capabilities))
+
+
+def _landlock_ruleset(readable: Sequence[Path], scratch: Path) -> Ruleset | None:
+    try:
+        ruleset = Ruleset()
+    except (LandlockError, ValueError):  # the latter from wording the error for an odd kernel name
+        return None
+    read_folder = FSAccess.READ_FILE | FSAccess.READ_DIR
+    for path in readable:
+        is_folder = stat.S_ISDIR(path.stat().st_mode)
+        ruleset.allow(path, rules=read_folder if is_folder else FSAccess.READ_FILE)
+    use_file = FSAccess.READ_FILE | FSAccess.WRITE_FILE | FSAccess.TRUNCATE
+    use_folder = (
+        FSAccess.READ_DIR
+        | FSAccess.MAKE_REG
+        | FSAccess.MAKE_DIR
+        | FSAccess.REMOVE_FILE
+        | FSAccess.REMOVE_DIR
+        | FSAccess.REFER
+    )
+    ruleset.allow(os.devnull, rules=use_file & FSAccess.all())
+    ruleset.allow(scratch, rules=(use_file | use_folder) & FSAccess.all())
+    return ruleset
+
+
+def _capabilities() -> int:
+    """The first 32 of this process's permitted capabilities."""
+    sets = ctypes.create_string_buffer(24)
+    _step("capget", _libc.capget(_CAPABILITY_HEADER, sets))
+    return int(struct.unpack("6I", sets.raw)[1])
+
+
+def _address(data: bytes) -> int | None:
+    return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value
+
+
+def _prctl(option: int, value: int) -> None:
+    _step("prctl", _libc.prctl(option, value, 0, 0, 0))
+
+
+def _step(name: str, result: int) -> None:
+    if result != 0:
+        raise OSError(f"{name} failed ({os.strerror(ctypes.get_errno())})")
