@@ -51,21 +51,26 @@ class Process(Protocol):
 
 
 class Budget:
-    """One task's time. Running and sleeping are limited apart; waiting for a core is free."""
+    """One task's time. Running and sleeping are limited apart; waiting for a core is free.
 
-    def __init__(self, limits: Limits, pid: int, beats: int) -> None:
-        self._limits, self._pid, self._beats = limits, pid, beats
-        self._looked = time.monotonic()
+    A worker may be asleep because its `client` is busy answering it. Then only the client's CPU
+    time counts, so that a loaded machine cannot use up the budget that way either.
+    """
+
+    def __init__(self, limits: Limits, pid: int, client: int, beats: int) -> None:
+        self._limits, self._pid, self._client, self._beats = limits, pid, client, beats
+        self._looked, self._client_cpu = time.monotonic(), _cpu_seconds(client)
         self._cpu_at_task = self._cpu_at_call = _cpu_seconds(pid)
         self._slept = self._slept_at_call = 0.0
 
     def overrun(self, beats: int) -> Ending | None:
         """Look at the worker, which has begun `beats` calls, and name a limit that it is past."""
-        now, cpu = time.monotonic(), _cpu_seconds(self._pid)
+        now, cpu, client_cpu = time.monotonic(), _cpu_seconds(self._pid), _cpu_seconds(self._client)
         if _asleep(self._pid):
             # A long gap means that the watchdog itself was held up, and saw nothing.
-            self._slept += min(now - self._looked, 5 * TICK_SECONDS)
-        self._looked = now
+            gap = min(now - self._looked, 5 * TICK_SECONDS)
+            self._slept += gap if _asleep(self._client) else min(gap, client_cpu - self._client_cpu)
+        self._looked, self._client_cpu = now, client_cpu
         if beats != self._beats:
             self._beats, self._cpu_at_call, self._slept_at_call = beats, cpu, self._slept
         if self._past(cpu - self._cpu_at_call, cpu - self._cpu_at_task):
@@ -77,19 +82,20 @@ class Budget:
 
 
 def _cpu_seconds(pid: int) -> float:
-    """The CPU time of all threads of a child. Outside Linux, the wall clock stands in."""
+    """The CPU time of all threads of a process. Outside Linux, the wall clock stands in."""
     if sys.platform == "linux":
         return time.clock_gettime(~pid << 3 | 2)  # the ID that clock_getcpuclockid(3) gives
     return time.monotonic()
 
 
 def _asleep(pid: int) -> bool:
-    """Whether no thread of a child is running or waiting for a core."""
+    """Whether no thread of a process, the caller aside, is running or waiting for a core."""
     if sys.platform != "linux":
         return False
     for thread in Path(f"/proc/{pid}/task").iterdir():
         with suppress(OSError):  # the thread has just ended
-            if (thread / "stat").read_bytes().rpartition(b")")[2].split()[0] in (b"R", b"D"):
+            state = (thread / "stat").read_bytes().rpartition(b")")[2].split()[0]
+            if state in (b"R", b"D") and int(thread.name) != threading.get_native_id():
                 return False
     return True
 
@@ -201,7 +207,7 @@ class PlainProcess:
         budget = None
         while not done.wait(TICK_SECONDS) and self._child.poll() is None:
             if beats := self._heartbeat.count():
-                budget = budget or Budget(self._limits, self._child.pid, beats)
+                budget = budget or Budget(self._limits, self._child.pid, os.getpid(), beats)
                 if ending := budget.overrun(beats):
                     self._ending = ending
                     self._child.kill()

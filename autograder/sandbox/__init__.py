@@ -140,7 +140,7 @@ class _Parent:
     def tell(self, order: Order, descriptors: Sequence[int] = ()) -> bool:
         """Send an order. If the parent is gone, the next `answer` raises."""
         try:
-            socket.send_fds(self._control, [order.value], descriptors)
+            socket.send_fds(self._control, [order.value, b"%d" % os.getpid()], descriptors)
         except OSError:
             return False
         return True

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from landlock import FSAccess, LandlockError, Ruleset
+from landlock import FSAccess, LandlockError, Ruleset  # type: ignore[import-untyped]
 
 from ..runtime.process import limit_memory, lower_limit
 from . import syscalls

@@ -8,7 +8,7 @@ class ChildError(Exception):
     """The function raised in the child, or the child died."""
 
 
-def in_child(function: Callable[[int], bytes]) -> Callable[[], bytes]:
+def in_child(function: Callable[[int], bytes | None]) -> Callable[[], bytes]:
     """Start `function`, and return a function that waits for its result.
 
     It is passed the one descriptor that it must leave open.
@@ -20,7 +20,7 @@ def in_child(function: Callable[[int], bytes]) -> Callable[[], bytes]:
         try:
             with os.fdopen(writer, "wb") as pipe:
                 try:
-                    pipe.write(function(writer))
+                    pipe.write(function(writer) or b"")
                     status = 0
                 except Exception as error:
                     pipe.write(str(error).encode(errors="replace"))

@@ -109,18 +109,20 @@ class _Parent:
                     if worker:
                         worker.look()
                     continue
-                message, pipes, _, _ = socket.recv_fds(control, 1, 2)
+                message, pipes, _, _ = socket.recv_fds(control, MAX_BYTES, 2)
                 if not message:
                     return
-                order = Order(message)
+                order = Order(message[:1])
                 if order is Order.START:
                     worker = self._fork(*pipes)
                     _send(control, Answer.DONE)
                 elif worker and order is Order.END:
                     ended, worker = worker, None
                     _send(control, Answer.DONE, ended.end())
+                elif worker and order is Order.WATCH:
+                    worker.watch(self._limits, client=int(message[1:]))
                 elif worker:
-                    worker.set_budget(self._limits if order is Order.WATCH else None)
+                    worker.rest()
         finally:
             if worker:
                 worker.end()
@@ -164,8 +166,11 @@ class _Worker:
         self._ending: Ending | None = None
         self._looked = time.monotonic()
 
-    def set_budget(self, limits: Limits | None) -> None:
-        self._budget = Budget(limits, self._pid, self._heartbeat.count()) if limits else None
+    def watch(self, limits: Limits, client: int) -> None:
+        self._budget = Budget(limits, self._pid, client, self._heartbeat.count())
+
+    def rest(self) -> None:
+        self._budget = None
 
     def until_look(self) -> float:
         return max(0, self._looked + TICK_SECONDS - time.monotonic())

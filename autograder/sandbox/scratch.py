@@ -26,7 +26,7 @@ class Scratch:
 
     def wipe(self) -> None:
         if self._was_used():
-            in_child(lambda _: _empty(self.path) or b"")()
+            in_child(lambda _: _empty(self.path))()
             os.utime(self.path, (0, 0))
 
     def _was_used(self) -> bool:

@@ -27,7 +27,7 @@ _OWN_PID = 0x7A5B3C1D  # a stand-in, above any real process ID
 
 def compile_filter() -> bytes:
     """Compile the filter for this machine's architecture. Calls of any other are fatal."""
-    import pyseccomp as seccomp  # type: ignore[import-untyped, unused-ignore]
+    import pyseccomp as seccomp  # type: ignore[import-untyped]
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
     rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
