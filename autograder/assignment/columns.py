@@ -21,7 +21,9 @@ _HEADINGS = {
         cognome sobrenome achternaam""",
     "name": """fullname name studentname displayname vollstandigername nomcomplet nombrecompleto
         nomecompleto volledigenaam naam names student students""",
+    "lms": "lmsid canvasid canvasuserid brightspaceid",
     "role": "role roles",
+    "group": "group groups groupname team teamname gruppe groupe grupo gruppo groep",
 }
 _KINDS = {kind: names.split() for kind, names in _HEADINGS.items()}
 _KNOWN = {name for names in _KINDS.values() for name in names}
@@ -35,6 +37,7 @@ class Columns:
     ids: list[tuple[str, int]]  # kind (login, number, email or lms) and column, the best first
     names: list[int]  # the full name, or first and last
     role: int | None
+    group: int | None
 
 
 def find_columns(table: Table) -> Columns | None:
@@ -45,12 +48,13 @@ def find_columns(table: Table) -> Columns | None:
     cells = [heading(cell) for cell in table.rows[header]]
     rows = list(table.below(header).values())
     at = {kind: [cells.index(n) for n in names if n in cells] for kind, names in _KINDS.items()}
-    lms, at["lms"] = "", []
+    lms = ""
     if "id" in cells and {"sisloginid", "sisuserid", "section"} & set(cells) and _canvas(cells):
         lms, at["lms"] = "canvas", [cells.index("id")]
     elif (column := _participants(table, cells, rows)) is not None:
         lms, at["lms"] = "moodle", [column]
-        at["name"] = at["name"] or [column + 1]
+        if not at["name"] and "status" not in cells[column + 1]:  # blind marking hides the names
+            at["name"] = [column + 1]
     at["number"] = [column for column in at["number"] if column not in at["lms"]]
 
     def values(column: int) -> list[str]:
@@ -69,7 +73,8 @@ def find_columns(table: Table) -> Columns | None:
     if len(names) < 2 and at["name"]:  # in Vorname;Name, the second is the family name
         names = at["first"][:1] * (cells[at["name"][0]] == "name") + at["name"][:1]
     ids = [(kind, column) for kind in ("login", "number", "email", "lms") for column in at[kind]]
-    return Columns(header, lms, ids, names, next(iter(at["role"]), None))
+    role, group = (next(iter(at[kind]), None) for kind in ("role", "group"))
+    return Columns(header, lms, ids, names, role, group)
 
 
 def _find_header(table: Table) -> int | None:
@@ -103,7 +108,7 @@ def _participants(table: Table, cells: list[str], rows: list[list[str]]) -> int 
     has_maximum = any(
         table.number(rows[0][c]) and len({row[c] for row in rows}) == 1 for c in range(len(cells))
     )
-    has_dates = any(cell == "-" for row in rows for cell in row)
+    has_dates = any(cell.lstrip("' ") == "-" or ":" in cell for row in rows for cell in row)
     return column if len(cells) > 5 and has_maximum and has_dates else None
 
 

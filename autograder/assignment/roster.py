@@ -25,6 +25,7 @@ class Student:
     name: str
     ids: tuple[str, ...]  # every canonical ID that means this student and no other
     lms_id: str = ""  # Canvas user ID or Moodle participant number; see `Roster.lms`
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,17 @@ class Roster:
         """Everyone of that name, whatever the order of its parts, case, accents and spacing."""
         keys = " ".join(sorted(words(name))), heading(name)
         return list(dict.fromkeys(s for key in keys for s in self._by_name.get(key, ())))
+
+    def members(self, group: str) -> list[Student]:
+        return self._by_group.get(heading(group), [])
+
+    @cached_property
+    def _by_group(self) -> dict[str, list[Student]]:
+        index = defaultdict(list)
+        for student in self.students:
+            if key := heading(student.group):
+                index[key].append(student)
+        return index
 
     @cached_property
     def _by_id(self) -> dict[str, Student]:
@@ -68,6 +80,7 @@ class _Row:
     index: int
     name: str
     ids: list[tuple[str, str]]  # kind and canonical ID, the best first
+    group: str = ""
 
 
 def read_roster(path: Path) -> Roster:
@@ -84,7 +97,8 @@ def students_by_row(table: Table, columns: Columns) -> dict[int, Student]:
     rows = []
     for index, cells in table.below(columns.header).items():
         ids = [(kind, i) for kind, c in columns.ids if (i := _clean(kind, cells[c]))]
-        row = _Row(index, " ".join(" ".join(cells[c] for c in columns.names).split()), ids)
+        name = " ".join(word for c in columns.names for word in cells[c].split())
+        row = _Row(index, name, ids, "" if columns.group is None else cells[columns.group])
         if _is_student(row, cells, columns):
             if not ids:
                 raise table.error(index, f"{row.name} has no ID. Add one, or delete the row")
@@ -147,7 +161,8 @@ def _students(table: Table, rows: list[_Row]) -> Iterable[tuple[int, Student]]:
             owner[student_id] = first
     for position, row in enumerate(rows):
         ids = dict.fromkeys(i for _, i in _ranked(row) if owner.get(i) == position)
-        yield row.index, Student(row.ids[0][1], row.name, tuple(ids), dict(row.ids).get("lms", ""))
+        lms_id = dict(row.ids).get("lms", "")
+        yield row.index, Student(row.ids[0][1], row.name, tuple(ids), lms_id, row.group)
 
 
 def _ranked(row: _Row) -> list[tuple[int, str]]:

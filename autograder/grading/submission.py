@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 # Where a hand-in came from, ready for JSON; empty for a plain file or folder. The keys:
-#   lms    canvas, moodle, blackboard, brightspace or gradescope
-#   user   the ID by which that LMS knows the submitter, if the download gives one
-#   name   the submitter's (or group's) name as the download spells it
-#   entry  the original name in the download, under which feedback goes back
-Origin = dict[str, str]
+#   lms       canvas, moodle, blackboard, brightspace or gradescope
+#   entry     the original name in the download
+#   feedback  the name under which the LMS takes a feedback page back, or ""
+#   people    for each student that the download names, the IDs and name that it gives
+Origin = dict[str, Any]
 
 
 @dataclass(frozen=True)
