@@ -116,23 +116,23 @@ class Heartbeat:
         self._memory.close()
 
 
-def limit_memory(megabytes: int) -> None:
-    """Let this process grow by so much and leave no core file. Only Linux can do it."""
-    if sys.platform == "linux":
-        import resource
+def resource_limits(memory_mb: int, **others: int) -> dict[int, tuple[int, int]]:
+    """Arguments for `setrlimit`, on Linux, that let this process grow by so much and dump no core.
 
-        pages = int(Path("/proc/self/statm").read_bytes().split()[0])
-        lower_limit(resource.RLIMIT_AS, pages * mmap.PAGESIZE + (megabytes << 20))
-        lower_limit(resource.RLIMIT_CORE, 1)  # unlike 0, this also stops dumps to a crash reporter
-
-
-def lower_limit(kind: int, value: int) -> None:
-    """Set a resource limit for good, keeping the host's own if that is stricter."""
+    `others` are further limits by name, such as NOFILE. The host's own stay if they are stricter.
+    """
     import resource
 
-    ceiling = resource.getrlimit(kind)[1]
-    value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-    resource.setrlimit(kind, (value, value))
+    size = int(Path("/proc/self/statm").read_bytes().split()[0]) * mmap.PAGESIZE
+    # Unlike 0, a core size of 1 also stops dumps to a crash reporter.
+    wanted = {"AS": size + (memory_mb << 20), "CORE": 1, **others}
+    limits = {}
+    for name, value in wanted.items():
+        kind = getattr(resource, f"RLIMIT_{name}")
+        ceiling = resource.getrlimit(kind)[1]
+        value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+        limits[kind] = value, value
+    return limits
 
 
 def silence(*descriptors: int) -> None:
@@ -164,7 +164,11 @@ def _serve_plainly(heartbeat_file: str, memory_mb: int) -> None:
     silence(2)  # only now, so that a broken installation can say what is wrong
     with Path(heartbeat_file).open("r+b") as file:
         heartbeat = Heartbeat(file.fileno())
-    limit_memory(memory_mb)
+    if sys.platform == "linux":
+        import resource
+
+        for kind, limit in resource_limits(memory_mb).items():
+            resource.setrlimit(kind, limit)
     heartbeat.beat()  # start-up is over
     worker.serve(requests, replies, heartbeat.beat)
 

@@ -4,15 +4,15 @@ import ctypes
 import os
 import resource
 import signal
-import stat
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from landlock import FSAccess, LandlockError, Ruleset  # type: ignore[import-untyped]
 
-from ..runtime.process import limit_memory, lower_limit
+from ..runtime.process import resource_limits
 from . import syscalls
 from .scratch import MAX_FILE_BYTES, Scratch
 
@@ -35,7 +35,12 @@ class Confinement:
     def __init__(
         self, scratch: Scratch, readable: Sequence[Path], program: bytes, memory_mb: int
     ) -> None:
-        self._program, self._memory_mb, self._parent = program, memory_mb, os.getpid()
+        self._parent = os.getpid()
+        self._limits = resource_limits(memory_mb, FSIZE=MAX_FILE_BYTES, NOFILE=MAX_OPEN_FILES)
+        self._program = ctypes.create_string_buffer(program, len(program))
+        self._filter = ctypes.create_string_buffer(  # a struct sock_fprog
+            struct.pack("HP", len(program) // 8, ctypes.addressof(self._program))
+        )
         self._is_root = os.geteuid() == 0
         self._home = str(scratch.path)
         self._jail: Path | None = None
@@ -58,26 +63,24 @@ class Confinement:
 
     def enter(self, keep: Sequence[int]) -> None:
         """Confine this process for good. Of its descriptors above 2, only `keep` stay open."""
-        limit_memory(self._memory_mb)
-        lower_limit(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
+        for kind, limit in self._limits.items():
+            resource.setrlimit(kind, limit)
         if self._ruleset is not None:
             self._ruleset.apply()
         if self._jail is not None:
             _step("chroot", _libc.chroot(bytes(self._jail)))
         os.chdir(self._home)
-        bounds = [2, *sorted(keep), 1024]
-        for low, high in zip(bounds, bounds[1:], strict=False):  # noqa: RUF007
+        for low, high in pairwise([2, *sorted(keep), 1024]):
             os.closerange(low + 1, high)
-        lower_limit(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
         self._drop_privileges()
 
         _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)  # only now: a change of user clears it
         if os.getppid() != self._parent:
             os._exit(1)
         _prctl(_PR_SET_NO_NEW_PRIVS, 1)
-        program = syscalls.for_this_process(self._program)
-        header = struct.pack("HP", len(program) // 8, _address(program))  # struct sock_fprog
-        _step("seccomp", _libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, _address(header), 0, 0))
+        self._program.raw = syscalls.for_this_process(self._program.raw)
+        address = ctypes.addressof(self._filter)
+        _step("seccomp", _libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, address, 0, 0))
 
     def _drop_privileges(self) -> None:
         if self._is_root:
@@ -96,9 +99,11 @@ def _landlock_ruleset(readable: Sequence[Path], scratch: Path) -> Ruleset | None
     except (LandlockError, ValueError):  # the latter from wording the error for an odd kernel name
         return None
     read_folder = FSAccess.READ_FILE | FSAccess.READ_DIR
-    for path in readable:
-        is_folder = stat.S_ISDIR(path.stat().st_mode)
-        ruleset.allow(path, rules=read_folder if is_folder else FSAccess.READ_FILE)
+    folders = {path for path in readable if path.is_dir()}
+    ruleset.allow(*folders, rules=read_folder)
+    # Each rule costs time in every worker, so leave out those that a folder covers.
+    files = [path for path in readable if not {path, path.parent} & folders]
+    ruleset.allow(*files, rules=FSAccess.READ_FILE)
     use_file = FSAccess.READ_FILE | FSAccess.WRITE_FILE | FSAccess.TRUNCATE
     use_folder = (
         FSAccess.READ_DIR
@@ -118,10 +123,6 @@ def _capabilities() -> int:
     sets = ctypes.create_string_buffer(24)
     _step("capget", _libc.capget(_CAPABILITY_HEADER, sets))
     return int(struct.unpack("6I", sets.raw)[1])
-
-
-def _address(data: bytes) -> int | None:
-    return ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value
 
 
 def _prctl(option: int, value: int) -> None:

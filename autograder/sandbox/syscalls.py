@@ -31,6 +31,8 @@ def compile_filter() -> bytes:
 
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
     rules.set_attr(seccomp.Attr.ACT_BADARCH, seccomp.KILL_PROCESS)
+    with suppress(OSError):  # a search tree loads faster than a list; libseccomp 2.5 can build one
+        rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, 2)
 
     def allow(name: str, *conditions: seccomp.Arg) -> None:
         rules.add_rule(seccomp.ALLOW, name, *conditions)
