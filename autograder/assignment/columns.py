@@ -98,7 +98,6 @@ def _canvas(cells: list[str]) -> bool:
 def _participants(table: Table, cells: list[str], rows: list[list[str]]) -> int | None:
     """The Identifier column of a Moodle worksheet: the first, with one word before each number."""
     column = next(i for i, cell in enumerate(cells) if cell)
-    rows = [row for row in rows if sum(map(bool, row)) > 1]
     matches = [_PARTICIPANT.fullmatch(row[column]) for row in rows]
     prefixes = {heading(match[1]) if match else None for match in matches}
     if len(prefixes) != 1 or None in prefixes:

@@ -19,6 +19,7 @@ MAX_CELLS = 10_000_000
 _SEPARATORS = "\t;,|"  # the earlier wins a tie, since commas also occur in names and numbers
 _TITLE_ROWS = 30  # how far down a header is looked for
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_FOOTNOTE = re.compile(r"[^\W\d]{2}(:|[ ,]+\d+\b)|^\d+ [^\W\d]{4}|^(\S+ +){6}|^[*#] ")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -44,10 +45,19 @@ class Table:
         return None
 
     def below(self, header: int) -> dict[int, list[str]]:
-        """The rows under the header by index, stripped, without empty rows or repeated headers."""
+        """The rows under the header by index, stripped, without repeated headers or empty rows.
+
+        Nor footnotes: a row whose one cell is prose, such as `Exported on 4 March`.
+        """
         rows = {i: [cell.strip() for cell in row] for i, row in enumerate(self.rows) if i >= header}
-        names = rows.pop(header, None)
-        return {index: row for index, row in rows.items() if any(row) and row != names}
+        names = rows.pop(header, [])
+        rows = {index: row for index, row in rows.items() if any(row) and row != names}
+        for index in reversed(list(rows)):
+            cell, *others = filter(None, rows[index])
+            if others or not _FOOTNOTE.search(cell):
+                break
+            del rows[index]
+        return rows
 
     def error(self, index: int, cause: str) -> UserError:
         return UserError(f"{self.path}, row {index + 1}: {cause}")

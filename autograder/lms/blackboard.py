@@ -30,7 +30,7 @@ def attempts(items: list[Item], roster: Roster) -> list[Attempt]:
                     attempt.files.append((entry[3], item))
                 else:
                     attempt.receipts.append(item)
-    shared = os.path.commonprefix(list(found))
+    shared = os.path.commonprefix(list(found))  # noqa: RUF071 (these are not paths)
     for stem, by_time in found.items():
         receipts = [receipt for attempt in by_time.values() for receipt in attempt.receipts]
         person = _person(stem, receipts, shared, roster)

@@ -31,8 +31,8 @@ def attempts(items: list[Item], roster: Roster) -> list[Attempt]:
     readings = {
         item: found for item in items if not item.is_dir and (found := _readings(item.name))
     }
-    others = [item for item in plain.work(items) if item not in readings]
-    if len(readings) < len(others):  # a plain file can have two numbers in its name by chance
+    work = plain.work(items)  # a plain file can have two numbers in its name by chance
+    if 2 * sum(item in readings for item in work) <= len(work):
         return []
     lengths = Counter(len(r[0].attachment) for r in readings.values() if len(r) == 1)
     del lengths[0]

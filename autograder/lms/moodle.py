@@ -35,8 +35,7 @@ def layout(table: Table, columns: Columns) -> Layout | None:
         return None
     header = table.rows[columns.header]
     names = [heading(cell) for cell in header]
-    identifier = next(column for kind, column in columns.ids if kind == "lms")
-    rows = {i: row for i, row in table.below(columns.header).items() if any(row[identifier + 1 :])}
+    rows = table.below(columns.header)
     maximum = _maximum_column(table, names, list(rows.values()))
     points = table.number(next(iter(rows.values()))[maximum]) if maximum and rows else None
     if not maximum or not points:

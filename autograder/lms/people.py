@@ -77,7 +77,8 @@ def _agree(person: Person, student: Student, roster: Roster) -> bool:
         return student in named
     if not person.name or not student.name:
         return True
-    return any(word in heading(person.name) for word in words(student.name) if len(word) > 2)
+    parts = [heading(student.name), *(word for word in words(student.name) if len(word) > 2)]
+    return any(part in heading(person.name) for part in parts)
 
 
 def _named(person: Person, roster: Roster) -> list[Student]:
