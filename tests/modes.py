@@ -26,6 +26,7 @@ USER = 54321
 
 _CHECKOUT = Path(__file__).resolve().parents[1]
 _CLONE_NEWNS, _MS_BIND, _MS_REC, _MS_PRIVATE = 0x20000, 1 << 12, 1 << 14, 1 << 18
+_PR_CAPBSET_DROP = 24
 _NO_NAMESPACE = 77
 
 
@@ -115,6 +116,11 @@ def _launch(mode, *arguments):
         deny("setuid", "setresuid", "setgroups")
     if "links" in lacking:
         deny("link", "linkat", "mknod", "mknodat")
+    if "seccomp" in lacking:
+        deny("seccomp", "prctl", error=errno.EINVAL)
+    if "capabilities" in lacking:
+        for capability in range(64):
+            ctypes.CDLL(None).prctl(_PR_CAPBSET_DROP, capability, 0, 0, 0)
     if who == "user" and os.geteuid() == 0:
         _become_user()
     os.execv(arguments[0], arguments)

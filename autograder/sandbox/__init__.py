@@ -194,8 +194,11 @@ def _import_path() -> list[str]:
 
 def _environment() -> dict[str, str]:
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    # scikit-learn's `n_jobs` then runs in the worker instead of failing to start processes.
-    return inherited | WORKER_ENVIRONMENT | {"JOBLIB_MULTIPROCESSING": "0"}
+    confined = {
+        "JOBLIB_MULTIPROCESSING": "0",  # scikit-learn's `n_jobs` starts no processes
+        "PYTHONTZPATH": "",  # time zones come from the tzdata package, not from the host's files
+    }
+    return inherited | WORKER_ENVIRONMENT | confined
 
 
 class _Worker:

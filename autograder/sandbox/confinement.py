@@ -22,7 +22,9 @@ MAX_OPEN_FILES = 32
 _PR_SET_PDEATHSIG, _PR_SET_KEEPCAPS, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 8, 22, 38
 _SECCOMP_MODE_FILTER = 2
 _CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)  # version 3, this process
-_CAP_DAC_OVERRIDE = 1 << 1
+_CAP_DAC_OVERRIDE, _CAP_FOWNER, _CAP_KILL = 1 << 1, 1 << 3, 1 << 5
+# What it takes to stop another user's process, and to clear away its files.
+_CAPS_OVER_WORKERS = _CAP_DAC_OVERRIDE | _CAP_FOWNER | _CAP_KILL
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
@@ -41,11 +43,12 @@ class Confinement:
         self._filter = ctypes.create_string_buffer(  # a struct sock_fprog
             struct.pack("HP", len(program) // 8, ctypes.addressof(self._program))
         )
-        self._is_root = os.geteuid() == 0
         self._home = str(scratch.path)
         self._jail: Path | None = None
         self._ruleset = _landlock_ruleset(readable, scratch.path)
-        if self._ruleset is None and self._is_root:
+        rights = _capabilities() if os.geteuid() == 0 else 0
+        self._changes_user = rights & _CAPS_OVER_WORKERS == _CAPS_OVER_WORKERS
+        if self._ruleset is None and self._changes_user:
             from . import jail
 
             self._jail, self._home = scratch.path.parent, f"/{scratch.path.name}"
@@ -53,8 +56,10 @@ class Confinement:
             os.chown(scratch.path, NOBODY, NOBODY)
         # Landlock alone decides what root's workers may open. They keep the right to pass file
         # permissions, or they could not reach a Python that lies in a closed home folder.
-        kept = _CAP_DAC_OVERRIDE & _capabilities() if self._is_root and self._ruleset else 0
+        kept = rights & _CAP_DAC_OVERRIDE if self._ruleset else 0
         self._capabilities = struct.pack("6I", kept, kept, 0, 0, 0, 0)
+        # Above all that is open now, and the few that each fork adds.
+        self._descriptors = max(int(each.name) for each in Path("/proc/self/fd").iterdir()) + 64
         os.environ["HOME"] = os.environ["TMPDIR"] = self._home
 
     @property
@@ -70,7 +75,7 @@ class Confinement:
         if self._jail is not None:
             _step("chroot", _libc.chroot(bytes(self._jail)))
         os.chdir(self._home)
-        for low, high in pairwise([2, *sorted(keep), 1024]):
+        for low, high in pairwise([2, *sorted(keep), self._descriptors]):
             os.closerange(low + 1, high)
         self._drop_privileges()
 
@@ -83,7 +88,7 @@ class Confinement:
         _step("seccomp", _libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, address, 0, 0))
 
     def _drop_privileges(self) -> None:
-        if self._is_root:
+        if self._changes_user:
             _prctl(_PR_SET_KEEPCAPS, 1)
             # Some containers forbid a change of user. Landlock holds without one; a jail does not.
             with suppress(*([OSError] if self._ruleset else [])):
@@ -94,6 +99,7 @@ class Confinement:
 
 
 def _landlock_ruleset(readable: Sequence[Path], scratch: Path) -> Ruleset | None:
+    ctypes.set_errno(0)  # the library takes any earlier error for its own
     try:
         ruleset = Ruleset()
     except (LandlockError, ValueError):  # the latter from wording the error for an odd kernel name

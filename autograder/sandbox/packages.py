@@ -35,7 +35,7 @@ def load(allow: Sequence[str]) -> list[Path]:
     for name in _LINKED.split():
         with suppress(ImportError):  # this Python was built without it
             importlib.import_module(name)
-    _start_linear_algebra()
+    _use_once()
 
     loaded = {name for name in sys.modules.keys() - before if "." not in name}
     names = (loaded | {name.partition(".")[0] for name in allow}) - sys.stdlib_module_names
@@ -64,14 +64,18 @@ def _import_allowed(name: str) -> None:
         raise BadPackage(f"`allow` lists '{name}', which fails to import: {error!r}") from error
 
 
-def _start_linear_algebra() -> None:
-    """A BLAS loads its kernels and maps its buffers at first use, and exits if it cannot."""
+def _use_once() -> None:
+    """Let libraries do now the set-up that they could not do confined."""
     import numpy as np
 
+    # A BLAS loads its kernels and maps its buffers at first use, and exits if it cannot.
     square = np.eye(128)
     np.linalg.solve(square @ square, square[0])
     if "scipy.linalg" in sys.modules:  # which brings a BLAS of its own
         sys.modules["scipy.linalg"].lu_factor(square)
+    if "sklearn" in sys.modules:  # looks for thread pools in /proc, and remembers them
+        neighbors = importlib.import_module("sklearn.neighbors")
+        neighbors.NearestNeighbors(algorithm="brute").fit(square).kneighbors()
 
 
 def _standard_library() -> list[Path]:

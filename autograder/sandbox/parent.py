@@ -33,6 +33,7 @@ def main(settings_json: str) -> NoReturn:
     """Serve the grader until it goes away. The current folder is this sandbox's own."""
     settings, folder = json.loads(settings_json), Path.cwd()
     control = socket.socket(fileno=settings["control"])
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if ignored, workers' statuses would be lost
     try:
         parent = _Parent(folder, settings)
         _send(control, Answer.DONE)
@@ -55,7 +56,7 @@ def _send(control: socket.socket, answer: Answer, text: str = "") -> None:
 
 class _Parent:
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        gc.disable()  # imports make little garbage, and collecting it is a tenth of their time
+        gc.disable()  # imports make little garbage, so looking for it is wasted time
         compiling = in_child(lambda _: syscalls.compile_filter())
         self._limits = Limits(**settings["limits"])
         self._scratch = Scratch(folder / "root" / "scratch")
