@@ -1,9 +1,10 @@
 """Which columns of a class list hold which kind of ID, and the names."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
-from fitgrade.autograder.assignment.table import Table, heading
+from fitgrade.autograder.assignment.table import Table, heading, words
 
 # Headings as `heading` spells them. Within a kind, the earlier is preferred.
 _HEADINGS = {
@@ -13,9 +14,11 @@ _HEADINGS = {
     "number": """sisuserid studentid studentnumber studentno studentnr studentnum idnumber
         orgdefinedid sid userid uid id ids studentids identifier matriculationnumber
         matrikelnummer matrikelnr idnummer studentnummer numerodidentification numeroetudiant
-        numerodeid matricula matricola matricule rollnumber rollno registrationnumber""",
+        numerodeid matricula matricola matricule rollnumber rollno registrationnumber
+        studentidnumber""",
     "email": """email emailaddress emails mail emailadresse emailadres adressedecourriel courriel
-        direcciondecorreo correo correoelectronico""",
+        direcciondecorreo correo correoelectronico studentemail studentemailaddress
+        universityemail schoolemail""",
     "first": "firstname givenname givennames forename first vorname prenom nombre nome voornaam",
     "last": """lastname surname familyname last nachname nomdefamille nom apellidos apellido
         cognome sobrenome achternaam""",
@@ -27,6 +30,7 @@ _HEADINGS = {
 }
 _KINDS = {kind: names.split() for kind, names in _HEADINGS.items()}
 _KNOWN = {name for names in _KINDS.values() for name in names}
+DATE_HEADING = re.compile(r"([^(（]+)[(（]\D+[)）]\s*$")
 _PARTICIPANT = re.compile(r"(\D{3,}?)(\d+)")  # Participant 5512, Teilnehmer/in5512
 
 
@@ -47,25 +51,24 @@ def find_columns(table: Table) -> Columns | None:
         return None
     cells = [heading(cell) for cell in table.rows[header]]
     rows = list(table.below(header).values())
+    values = [[row[column] for row in rows if row[column]] for column in range(len(cells))]
     at = {kind: [cells.index(n) for n in names if n in cells] for kind, names in _KINDS.items()}
+    unknown = [column for column, cell in enumerate(cells) if cell not in _KNOWN]
     lms = ""
-    if "id" in cells and {"sisloginid", "sisuserid", "section"} & set(cells) and _canvas(cells):
+    if "id" in cells and _is_canvas(cells, rows):
         lms, at["lms"] = "canvas", [cells.index("id")]
-    elif (column := _participants(table, cells, rows)) is not None:
+    elif (column := _participants(table, header)) is not None:
         lms, at["lms"] = "moodle", [column]
-        if not at["name"] and "status" not in cells[column + 1]:  # blind marking hides the names
-            at["name"] = [column + 1]
+        if not at["name"] and "grade" not in cells and "status" not in cells[column + 1 :][:1]:
+            at["name"] = [c for c in unknown if c == column + 1]  # unless blind marking hides it
     at["number"] = [column for column in at["number"] if column not in at["lms"]]
-
-    def values(column: int) -> list[str]:
-        return [row[column] for row in rows if row[column]]
-
-    if not at["email"]:  # in any language, but only one such column can be the student's own
-        found = [c for c in range(len(cells)) if _addresses(values(c)) and cells[c] not in _KNOWN]
-        own = lms == "moodle" or not (at["login"] or at["number"])
-        at["email"] = found if own and len(found) == 1 else []
+    if not (at["login"] or at["number"] or lms):  # a school's own word, as in Campus ID
+        named = [c for c in unknown if words(table.rows[header][c])[-1:] in (["id"], ["number"])]
+        at["number"] = _only([c for c in named if _are_ids(values[c]) and "phone" not in cells[c]])
+    if not at["email"] and (lms == "moodle" or not (at["login"] or at["number"])):
+        at["email"] = _only([c for c in unknown if _are_addresses(values[c])])
     # A column called Student holds IDs when another holds the names, or no other holds IDs.
-    if at["name"] and not lms and not any(" " in value for value in values(at["name"][-1])):
+    if at["name"] and not lms and _are_ids(values[at["name"][-1]]):
         has_ids = at["login"] or at["number"] or at["email"]
         if not has_ids or (len(at["name"]) > 1 and cells[at["name"][-1]].startswith("student")):
             at["login"].append(at["name"].pop())
@@ -83,33 +86,36 @@ def _find_header(table: Table) -> int | None:
     if header is not None:
         return header
     header = table.find_header(lambda cells: sum(map(bool, cells)) > 5)
-    if header is not None:  # a Moodle worksheet in a language that we do not know
-        cells = [heading(cell) for cell in table.rows[header]]
-        if _participants(table, cells, list(table.below(header).values())) is not None:
-            return header
+    if header is not None and _participants(table, header) is not None:
+        return header  # a Moodle worksheet in a language that we do not know
     return table.find_header(lambda cells: not _KNOWN.isdisjoint(cells))
 
 
-def _canvas(cells: list[str]) -> bool:
-    before = cells[: cells.index("id")]
-    return "sisloginid" in cells or "sisuserid" in cells or before[-1:] == ["student"]
+def _is_canvas(cells: list[str], rows: list[list[str]]) -> bool:
+    has_points = any("pointspossible" in map(heading, row) for row in rows[:3])
+    return has_points or "sisloginid" in cells or "sisuserid" in cells
 
 
-def _participants(table: Table, cells: list[str], rows: list[list[str]]) -> int | None:
-    """The Identifier column of a Moodle worksheet: the first, with one word before each number."""
-    column = next(i for i, cell in enumerate(cells) if cell)
-    matches = [_PARTICIPANT.fullmatch(row[column]) for row in rows]
-    prefixes = {heading(match[1]) if match else None for match in matches}
-    if len(prefixes) != 1 or None in prefixes:
-        return None
-    if prefixes == {"participant"}:
-        return column
-    has_maximum = any(
-        table.number(rows[0][c]) and len({row[c] for row in rows}) == 1 for c in range(len(cells))
-    )
-    has_dates = any(cell.lstrip("' ") == "-" or ":" in cell for row in rows for cell in row)
-    return column if len(cells) > 5 and has_maximum and has_dates else None
+def _participants(table: Table, header: int) -> int | None:
+    """The Identifier column of a Moodle worksheet, which has one word before each number."""
+    cells = [heading(cell) for cell in table.rows[header]]
+    first = next(column for column, cell in enumerate(cells) if cell)
+    column = cells.index("identifier") if "identifier" in cells else first
+    matches = (_PARTICIPANT.fullmatch(row[column]) for row in table.below(header).values())
+    prefixes = {heading(match[1]) for match in matches if match}
+    # In every language there are Last modified (submission) and Last modified (grade).
+    dates = Counter(found[1] for cell in table.rows[header] if (found := DATE_HEADING.match(cell)))
+    is_worksheet = len(prefixes) == 1 and len(cells) > 5 and 2 in dates.values()
+    return column if is_worksheet or prefixes == {"participant"} else None
 
 
-def _addresses(values: list[str]) -> bool:
+def _only(columns: list[int]) -> list[int]:
+    return columns if len(columns) == 1 else []
+
+
+def _are_ids(values: list[str]) -> bool:
+    return len(set(values)) > len(values) / 2 and not any(" " in value for value in values)
+
+
+def _are_addresses(values: list[str]) -> bool:
     return bool(values) and all(re.fullmatch(r"[^@\s]+@[^@\s]+", value) for value in values)

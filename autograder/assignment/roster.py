@@ -12,7 +12,6 @@ from fitgrade.autograder.assignment.table import Table, heading, read_table, wor
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.runtime.variant import canonical
 
-_NO_ID = {"", "-", "--", "n/a", "#n/a"}
 _STAFF = {"instructor", "ta", "teacher", "teachingassistant", "reader", "grader", "observer"}
 # When rows share an ID, the lowest rank keeps it, and a tie leaves it to nobody. The ID that is
 # shown has rank 0. Students know their own login and number, but not the LMS's internal ID.
@@ -107,9 +106,9 @@ def students_by_row(table: Table, columns: Columns) -> dict[int, Student]:
 
 
 def _clean(kind: str, cell: str) -> str:
-    if cell.casefold() in _NO_ID:
+    if heading(cell) == "" or cell.casefold() in ("n/a", "#n/a"):
         return ""
-    if kind == "lms":
+    if kind == "lms":  # Moodle has a word before the number
         return canonical(re.sub(r"^\D+|\.0$", "", cell))
     cell = cell.lstrip("#'")  # Brightspace's prefix, and a spreadsheet's mark for text
     if number := re.fullmatch(r'="(.*)"|(\d+)\.0', cell):
@@ -121,13 +120,13 @@ def _is_student(row: _Row, cells: list[str], columns: Columns) -> bool:
     ids = dict(reversed(row.ids))
     if columns.role is not None and heading(cells[columns.role]) in _STAFF:
         return False
-    if columns.lms and "lms" not in ids:  # Points Possible, or the posting policy
+    if columns.lms and not ids:  # Points Possible, or the posting policy
         return False
     if heading(row.name) == "pointspossible" or ids.get("login", "").endswith("_previewuser"):
         return False
     if columns.lms == "canvas" and "number" not in ids:
         return sorted(words(row.name)) != ["student", "test"]
-    return bool(row.name or ids)
+    return bool(heading(row.name) or ids)
 
 
 def _bare_rows(table: Table) -> list[_Row]:

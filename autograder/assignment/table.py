@@ -71,7 +71,7 @@ class Table:
 
     def number(self, cell: str) -> float | None:
         """The number in a cell, or None if it holds none, or one as unclear as 1,000 among 2.5s."""
-        text = "".join(cell.split()).replace("−", "-")
+        text = "".join(unicodedata.normalize("NFKC", cell).split()).replace("−", "-")
         if self.decimal_mark not in text and _grouped(text):
             return None
         if "." in text and "," in text:
@@ -150,11 +150,14 @@ def _read_text(path: Path, data: bytes) -> Table:
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _even_rows(text[:100_000], candidate))
-    reader, rows = _reader(text, separator), list[list[str]]()
+    spaced = f'{separator} "' in text  # typed with a space between the separator and a quote
+    lines, rows = io.StringIO(text, newline=""), list[list[str]]()
     try:
-        rows.extend(reader)
+        rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True))
     except csv.Error as error:
-        raise UserError(f"{path}, row {len(rows) + 1}: a quote is not closed ({error})") from error
+        raise UserError(
+            f"{path}, row {len(rows) + 1}: a quote is out of place ({error})"
+        ) from error
     line = re.search(r"([^\r\n]+)(\r\n|\r|\n)", text)
     return Table(
         path,
@@ -163,13 +166,8 @@ def _read_text(path: Path, data: bytes) -> Table:
         encoding,
         mark="\ufeff" if len(decoded.markup) < len(data) else "",
         newline=line[2] if line else "\r\n",
-        quote_all=bool(line and re.fullmatch(r'("[^"]*".?)+', line[1])),
+        quote_all=bool(line and re.fullmatch(r'("[^"]*"[^"]?)+', line[1])),
     )
-
-
-def _reader(text: str, separator: str) -> Iterable[list[str]]:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, strict=True)
 
 
 def _even_rows(text: str, separator: str) -> int:

@@ -14,7 +14,7 @@ from fitgrade.autograder.lms.formats import Attempt, GradeColumn, Layout
 from fitgrade.autograder.lms.people import Person
 
 # <title>_<username>_attempt_<time>_<file>, or .txt for the receipt. "attempt" may be translated.
-_ENTRY = re.compile(r"(.+?_.+?)_[^\W\d_]+_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)")
+_ENTRY = re.compile(r"(.+?_.+?)_[^\W\d_]+_(20\d\d(?:-\d\d){5})(?:_(.+)|\.txt)")
 _COLUMN = re.compile(r"(.*?) ?(?:\[[^\[\]:]*: ?([\d.,]+) ?([^\[\]]*)\] ?)?\|\d+")
 _NOT_POINTS = {"percentage", "letter", "text", "completeincomplete"}
 
@@ -45,13 +45,15 @@ def _person(stem: str, receipts: list[Item], shared: str, roster: Roster) -> Per
     receipt = receipts[0].preview() if receipts else ""
     if (named := re.match(r"[^:\n]*: *(.*) \((.+)\)", receipt)) and named[2] in endings:
         return Person("blackboard", named[1], ids=(named[2],))
-    if group := next((ending for ending in endings if roster.members(ending)), None):
-        return Person("blackboard", group)
     # The title is what all entries share. A shorter ending could be another student's username.
     user = stem[shared.rfind("_", 0, -1 if shared == stem else None) + 1 :]
     user = user if user in endings else endings[-1]
-    known = (ending for ending in endings if len(ending) >= len(user) and roster.find(ending))
-    return Person("blackboard", user, ids=(next(known, user),))
+    for ending in endings[: endings.index(user) + 1]:
+        if roster.find(ending):
+            return Person("blackboard", ids=(ending,))
+        if roster.members(ending):
+            return Person("blackboard", ending)
+    return Person("blackboard", ids=(user,))
 
 
 def layout(table: Table, columns: Columns) -> Layout | None:

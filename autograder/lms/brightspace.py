@@ -20,7 +20,7 @@ _MONTHS = [
     *("jan|ene", "f", "mar|maa|mrt", "ap|avr|abr", "may|mai|mei", "jun|juin"),
     *("jul|juil", "au|aou|ago", "se", "oct|okt|out", "nov", "dec|dez|dic"),
 ]
-_COLUMN = re.compile(r"(.*) Points Grade(?: ?<.*?(?:MaxPoints: ?([\d.,]+).*)?>)?", re.IGNORECASE)
+_COLUMN = re.compile(r"(.*) Points Grade(?: ?<.*?(?:Max ?Points: ?([\d.,]+).*)?>)?", re.IGNORECASE)
 
 
 def attempts(items: list[Item], roster: Roster) -> list[Attempt]:

@@ -25,6 +25,7 @@ from fitgrade.autograder.runtime.variant import canonical
 # Canvas comes last, since its names are the least distinctive.
 _SYSTEMS = (gradescope_download, moodle, blackboard, brightspace, canvas)
 _MAX_WRAPPERS = 4
+_MAX_NAME = 500  # no LMS writes a longer one
 
 
 def find_submissions(
@@ -83,7 +84,9 @@ def _class_inside(given: Item, roster: Roster, assignment: str) -> list[Item] | 
     if folder is None or (given.is_dir and _attempts([given], roster)):
         return None
     levels = list(_levels(folder))
-    for _, content in levels:
+    for inner, content in levels:
+        if roster.find(inner.name):  # a student's own file names speak for nobody else
+            break
         if _attempts(items := plain.visible(content), roster):
             return items
     if not given.is_dir and _attempts([given], roster):
@@ -112,7 +115,7 @@ def _levels(folder: Item) -> Iterator[tuple[Item, list[Item]]]:
 
 def _attempts(items: list[Item], roster: Roster) -> list[Attempt]:
     """What the first LMS that recognises these names makes of them."""
-    items = [item for item in items if not roster.find(plain.stem(item))]
+    items = [i for i in items if len(i.name) <= _MAX_NAME and not roster.find(plain.stem(i))]
     return next(filter(None, (system.attempts(items, roster) for system in _SYSTEMS)), [])
 
 

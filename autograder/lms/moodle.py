@@ -2,7 +2,7 @@
 
 import re
 
-from fitgrade.autograder.assignment.columns import Columns
+from fitgrade.autograder.assignment.columns import DATE_HEADING, Columns
 from fitgrade.autograder.assignment.roster import Roster
 from fitgrade.autograder.assignment.table import Table, heading
 from fitgrade.autograder.lms.archive import Item
@@ -37,11 +37,11 @@ def layout(table: Table, columns: Columns) -> Layout | None:
     names = [heading(cell) for cell in header]
     rows = table.below(columns.header)
     maximum = _maximum_column(table, names, list(rows.values()))
-    points = table.number(next(iter(rows.values()))[maximum]) if maximum and rows else None
+    points = maximum and next(filter(None, (table.number(r[maximum]) for r in rows.values())), 0)
     if not maximum or not points:
         raise table.error(columns.header, "no Maximum Grade. Grade the assignment in points")
     grade = names.index("grade") if "grade" in names else maximum - 1
-    dates = [c for c in range(maximum, len(header)) if header[c].strip().endswith((")", "）"))]
+    dates = [c for c in range(maximum, len(header)) if DATE_HEADING.match(header[c])]
     comments = None
     if "feedbackcomments" in names:
         comments = names.index("feedbackcomments")

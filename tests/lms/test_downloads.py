@@ -164,6 +164,16 @@ def test_a_blackboard_receipt_alone_is_an_unreadable_attempt(find):
         found.read()
 
 
+def test_a_username_is_not_taken_for_a_group_of_that_name(find):
+    entries = [f"HW1_{user}_attempt_2026-03-04-21-15-09_a.py" for user in ("a", "b_a")]
+    assert list(files(find(entries, "login,group\na,A\nb_a,A\nc,A"))) == ["a", "b_a"]
+
+
+def test_a_student_s_file_names_speak_for_nobody_else(find):
+    found = find(["mquill/oakestobin_4025_88120_hw1.py"], canvas_gradebook())
+    assert list(files(found)) == ["mquill"]
+
+
 def test_blackboard_usernames_with_underscores_and_no_receipts(find):
     entries = [f"HW_1_{user}_poging_2026-03-04-21-15-09_a.py" for user in ("a_lee", "lee", "b")]
     assert list(files(find(entries, "lee\nb"))) == ["a_lee", "b", "lee"]

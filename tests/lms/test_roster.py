@@ -82,6 +82,19 @@ def test_a_moodle_participants_list_has_no_participant_numbers(read):
     assert (roster.lms, roster.members("a")) == ("", roster.students)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Student,ID,Section\nAda B,student1,1",
+        "Name,Campus ID,Phone number\nAda B,student1,555",
+        'id, name, year, term, room, joined\nstudent1, "B, Ada", 2, 1, 3, 9:00',
+        "Student,ID,SIS Login ID\nAda B,,student1",
+    ],
+)
+def test_tables_that_people_typed(read, text):
+    assert [student.id for student in read(text).named("Ada B")] == ["student1"]
+
+
 def test_a_shared_id_never_leads_to_the_wrong_row(read):
     roster = read("Student,ID,SIS User ID,SIS Login ID\nA,11,22,a@x.edu\nB,22,33,a@y.edu\n")
     a, b = roster.students
