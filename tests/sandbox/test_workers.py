@@ -7,7 +7,7 @@ import sys
 import tempfile
 import textwrap
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import modes
@@ -111,27 +111,49 @@ def test_hashes_repeat_in_every_kind_of_worker(tight):
     assert outcome(tight.start, body) == outcome(lambda: PlainProcess(TIGHT), body)
 
 
-def test_waiting_for_a_core_is_free(tight):
-    body = """
-        import builtins
-        if hasattr(builtins, 'slowed'):
-            began = time.monotonic()
-            while time.monotonic() < began + 1: pass
-        builtins.slowed = True
-        return os.getpid()
-    """
-    spin = "import os; os.setsid()\nwhile True: pass"  # a session each: the kernel shares by them
-    rivals = [subprocess.Popen([sys.executable, "-Sc", spin]) for _ in range(7)]
+@contextmanager
+def crowded(pid):
+    """Leave a process about a tenth of a core."""
+    cores = os.sched_getaffinity(pid)
+    # A session each, since the kernel may share a core between sessions.
+    spin = ["sh", "-c", "while :; do :; done"]
+    rivals = [subprocess.Popen(spin, start_new_session=True) for _ in range(9)]
     try:
-        with session(tight.start, body) as call:
-            worker = call()
-            for pid in worker, *(rival.pid for rival in rivals):
-                os.sched_setaffinity(pid, {min(os.sched_getaffinity(0))})
-            assert call() == worker
+        for each in pid, *(rival.pid for rival in rivals):
+            os.sched_setaffinity(each, {min(cores)})
+        yield
     finally:
         for rival in rivals:
             rival.kill()
             rival.wait()
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(pid, cores)
+
+
+def test_waiting_for_a_core_is_free(tight):
+    body = """
+        sys.calls, began = getattr(sys, "calls", 0) + 1, time.monotonic()
+        while sys.calls > 1 and time.monotonic() < began + 0.7: pass
+        return os.getpid()
+    """
+    with session(tight.start, body) as call:
+        worker = call()
+        with crowded(worker):
+            assert call() == worker
+
+
+def test_waiting_for_a_grader_that_waits_for_a_core_is_free(tight):
+    def helper(arguments, keywords):
+        began = time.monotonic()
+        while time.monotonic() < began + 0.7:
+            pass
+        return 1
+
+    source = Source("ada.py", [{"kind": "script", "text": "def answer():\n    return helper()"}])
+    frame = request("answer", [([], 1)], 0, helpers=["helper"])
+    rules = Rules({"answer": [], "helper": []}, [], [], [])
+    with Session(tight.start, source, rules) as opened, crowded(0):
+        assert opened.run(frame, 1, {"helper": helper})[0].value == 1
 
 
 @pytest.mark.parametrize(
