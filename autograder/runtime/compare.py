@@ -57,6 +57,13 @@ def parts(value: Any) -> list[NDArray[Any]]:
     return [value] if isinstance(value, np.ndarray) else list(value)
 
 
+def arrays_in(value: Any) -> list[NDArray[Any]]:
+    """The arrays in an untrusted value, whatever its shape."""
+    items = value if isinstance(value, tuple) else [value]
+    found = (_array(item, text=isinstance(item, str)) for item in items)
+    return [array for array in found if array is not None]
+
+
 def distance(got: Any, expected: Any, floor: float = 0.0) -> float:
     """The largest difference, past `floor`, over the largest expected entry of its part.
 
@@ -85,7 +92,7 @@ def require_finite(value: Any) -> None:
 
 def describe(value: Any) -> str:
     if value is None:
-        return "None: does every path through the function end in `return`?"
+        return "None, as if a `return` were missing"
     if isinstance(value, Opaque):
         return value.description
     if isinstance(value, np.ndarray) and value.ndim:
@@ -119,7 +126,8 @@ def _shaped(got: Any, like: NDArray[Any], any_size: bool, what: str) -> NDArray[
     array = _array(got, text=like.dtype.kind == "U")
     if array is None:
         wanted = "text" if like.dtype.kind == "U" else describe(like)
-        raise Malformed(f"Expected {wanted}, but {what} is {describe(got)}".rstrip("?") + _end(got))
+        ragged = " that do not make one array" if isinstance(got, (list, tuple)) else ""
+        raise Malformed(f"Expected {wanted}, but {what} is {describe(got)}{ragged}.")
     one_column = array.ndim == 2 and array.shape[1] == 1
     one_matrix_row = isinstance(got, np.matrix) and len(array) == 1
     if like.ndim == 1 and (one_column or one_matrix_row):
@@ -129,12 +137,6 @@ def _shaped(got: Any, like: NDArray[Any], any_size: bool, what: str) -> NDArray[
     if array.shape == like.shape or (any_size and array.ndim == like.ndim):
         return array
     raise Malformed(f"Expected {describe(like)}, but {what} is {describe(array)}.")
-
-
-def _end(got: Any) -> str:
-    if isinstance(got, (list, tuple)):
-        return " that do not make one array of numbers."
-    return "?" if got is None else "."
 
 
 def _array(value: Any, text: bool, depth: int = 0) -> NDArray[Any] | None:

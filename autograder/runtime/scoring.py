@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .compare import Wrong, conform, distance, parts, standard
+from .compare import Wrong, arrays_in, conform, distance
 from .mistakes import CHANGES_ARGUMENTS, IGNORES_RNG, KEEPS_STATE, named, recognise
 from .session import Call, Died, Helpers, Session
 from .suite import REPLAYS, Case, Mistake, Suite
@@ -36,9 +36,8 @@ def examine(session: Session, suite: Suite, helpers: Helpers | None = None) -> V
     try:
         calls = session.run(frame, len(suite.batch), helpers)
         verdict = _weigh(suite, calls)
-        if verdict.credit <= PARTIAL and not verdict.mistake and _keeps_state(
-            session, suite, calls, helpers
-        ):  # fmt: skip
+        unexplained = verdict.status != "passed" and not verdict.mistake
+        if unexplained and _keeps_state(session, suite, calls, helpers):
             return _blame(KEEPS_STATE)
     except Died as death:
         status = _STATUS.get(death.ending, "error")
@@ -106,7 +105,7 @@ def _telling(suite: Suite, calls: Sequence[Call], numbers: Sequence[int]) -> boo
     values = set()
     for number in numbers:
         case = suite.cases[number]
-        got = _arrays(calls[number], case)
+        got = arrays_in(calls[number].value)
         if not all(_trivial(part, case) for part in got):
             values.add(b"".join(part.tobytes() for part in got))
     return len(values) >= EVIDENCE
@@ -121,30 +120,12 @@ def _trivial(part: Any, case: Case) -> bool:
     return any(distance(flat, echo) == 0 for echo in [np.arange(flat.size), *echoes])
 
 
-def _arrays(call: Call, case: Case) -> list[Any]:
-    """The arrays in a value of any shape, if it has any."""
-    values = [call.value] if isinstance(case.expected, np.ndarray) else call.value
-    found = []
-    for value in values if isinstance(values, (list, tuple, np.ndarray)) and _sized(values) else []:
-        for like in (*parts(case.expected), *(standard(np.empty((0,) * n)) for n in range(4))):
-            try:
-                found.append(conform(value, like, any_size=True))
-                break
-            except Wrong:
-                continue
-    return found
-
-
-def _sized(values: Any) -> bool:
-    return not isinstance(values, np.ndarray) or values.ndim > 0
-
-
 def _behaviour(suite: Suite, calls: Sequence[Call]) -> str:
     """A digest of the values, to four digits, by which the report groups failures."""
     digest = hashlib.sha256()
-    for case, call in list(zip(suite.cases, calls, strict=True))[::4]:
+    for call in calls[::4]:
         digest.update(f"|{call.error}".encode())
-        for part in _arrays(call, case):
+        for part in arrays_in(call.value):
             digest.update(str(part.shape).encode())
             if part.dtype.kind == "f" and suite.sample is None:
                 size = np.abs(part[np.isfinite(part)])

@@ -97,8 +97,8 @@ class Session:
         process, self._process, self.used = self._process, None, False
         return process.end() if process else "exit"
 
-    def survey(self) -> dict[str, Survey]:
-        found = self._open(survey=self._opening["tasks"])
+    def survey(self, tasks: Sequence[str]) -> dict[str, Survey]:
+        found = self._open(survey=tasks)
         return {task: Survey(**facts) for task, facts in found.items()}
 
     def run(self, frame: bytes, count: int, helpers: Helpers | None = None) -> list[Call]:

@@ -28,6 +28,10 @@ class Case:
         arrays = [a for a in self.arguments if isinstance(a, np.ndarray) and a.dtype.kind == "f"]
         return FLOOR * max((float(np.abs(a).max(initial=0)) for a in arrays), default=1.0)
 
+    @cached_property
+    def size(self) -> int:
+        return _size(self.arguments) + _size(self.expected)
+
     def reseeded(self) -> Case:
         arguments = [
             replace(a, seed=a.seed + 1) if isinstance(a, Supplied) else a for a in self.arguments
@@ -104,6 +108,12 @@ class Suite:
         results = [conform(value, case.expected) for value in values]
         assert self.distribution is not None
         self.distribution(results, *_as_called(case, call))
+
+
+def _size(value: Any) -> int:
+    if isinstance(value, (list, tuple)):
+        return sum(map(_size, value))
+    return value.size if isinstance(value, np.ndarray) else 1
 
 
 def _as_called(case: Case, call: Call) -> list[Any]:

@@ -76,7 +76,7 @@ class _Copier:
         if self.numbers > MAX_NUMBERS or array.ndim > MAX_DEPTH:
             raise _TooLarge
         if isinstance(array, np.ma.MaskedArray):
-            array = array.astype(float).filled(np.nan)
+            array = np.ma.filled(array.astype(float), np.nan)
         if array.dtype.kind == "c" and not array.imag.any():
             array = array.real
         if array.dtype.kind not in "fiub":

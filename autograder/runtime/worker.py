@@ -44,7 +44,7 @@ class _Worker:
     def __init__(self, requests: BinaryIO, replies: BinaryIO, beat: Callable[[], None]) -> None:
         self.requests, self.replies, self.beat = requests, replies, beat
         self.printer = _Printer()
-        builtins.print = self.printer  # type: ignore[assignment]
+        builtins.print = self.printer
         opening = wire.receive(requests)
         self.program = Program(
             Source(**opening["source"]), opening["tasks"], opening["allow"], opening["forbid"]
@@ -78,7 +78,8 @@ class _Worker:
         """Call one answer on each case. With `explain`, stop at the first error and describe it."""
         _seed_globals(seed)
         stand_ins = {name: self.stand_in(name) for name in helpers}
-        answer, calls = None, []
+        answer = None
+        calls: list[dict[str, Any]] = []
         for arguments, repeats in cases:
             self.printer.restart(MAX_PRINTED if explain else 0)
             try:

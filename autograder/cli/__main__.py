@@ -1,0 +1,5 @@
+import sys
+
+from fitgrade.autograder.cli import main
+
+sys.exit(main())
