@@ -17,11 +17,7 @@ from pathlib import Path
 
 CONFINING = ["user", "root", "root-without-landlock"]
 REFUSING = "user-without-landlock"
-FITGRADE = [
-    sys.executable,
-    "-c",
-    "import sys; from fitgrade.autograder.cli import main; sys.exit(main())",
-]
+FITGRADE = [sys.executable, "-m", "fitgrade.autograder.cli"]
 USER = 54321
 
 _CHECKOUT = Path(__file__).resolve().parents[1]

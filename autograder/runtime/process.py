@@ -158,6 +158,7 @@ _serve_plainly(sys.argv[2], int(sys.argv[3]))
 def _serve_plainly(heartbeat_file: str, memory_mb: int) -> None:
     from . import worker
 
+    threading.Thread(target=_exit_when_orphaned, args=[os.getppid()], daemon=True).start()
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     silence(0, 1)
     worker.warm_up()
@@ -171,6 +172,13 @@ def _serve_plainly(heartbeat_file: str, memory_mb: int) -> None:
             resource.setrlimit(kind, limit)
     heartbeat.beat()  # start-up is over
     worker.serve(requests, replies, heartbeat.beat)
+
+
+def _exit_when_orphaned(parent: int) -> None:
+    """An editor's stop button kills the checker outright. An endless loop must not outlive it."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
 
 
 class PlainProcess:

@@ -23,6 +23,11 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement nee
 
 TIGHT = Limits(call_seconds=0.3, task_seconds=0.8, memory_mb=200)
 SPIN = "start = time.process_time()\nwhile time.process_time() < start + {}: pass\nreturn 1"
+IMPORT_THESE = f"""
+import sys
+sys.path[:0] = {[str(Path(file).parent) for file in (__file__, modes.__file__)]}
+from test_workers import *
+"""
 
 
 @contextmanager
@@ -305,13 +310,10 @@ def test_a_dead_parent_is_no_students_fault_and_is_replaced(tmp_path, monkeypatc
 
 @pytest.mark.parametrize("mode", modes.CONFINING)
 def test_nothing_is_left_when_the_grader_is_killed(mode, tmp_path):
-    script = f"""
-        import os, sys
-        sys.path[:0] = [{str(Path(__file__).parent)!r}, {str(Path(modes.__file__).parent)!r}]
-        from test_workers import Limits, Sandbox, outcome, session
+    script = """
         sandbox = Sandbox(Limits(), [], [])
         print(outcome(sandbox.start, "os.mkdir('closed', 0o300); open('closed/x', 'w'); return 1"))
-        body = "open('left', 'w'); return f'{{len(os.listdir())}} {{os.getppid()}} {{os.getpid()}}'"
+        body = "open('left', 'w'); return f'{len(os.listdir())} {os.getppid()} {os.getpid()}'"
         with session(sandbox.start, body) as call:
             print(call(), flush=True)
             os.kill(os.getpid(), 9)
@@ -320,7 +322,10 @@ def test_nothing_is_left_when_the_grader_is_killed(mode, tmp_path):
     environment = {**os.environ, "TMPDIR": str(tmp_path / "temp")}
 
     done = modes.run(
-        mode, [sys.executable, "-c", textwrap.dedent(script)], tmp_path, env=environment
+        mode,
+        [sys.executable, "-c", IMPORT_THESE + textwrap.dedent(script)],
+        tmp_path,
+        env=environment,
     )
 
     assert done.returncode == -signal.SIGKILL, done.stderr
@@ -328,3 +333,16 @@ def test_nothing_is_left_when_the_grader_is_killed(mode, tmp_path):
     assert entries == "1"
     wait_until(lambda: all(map(is_gone, pids)))
     assert list((tmp_path / "temp").iterdir()) == []
+
+
+def test_an_unconfined_endless_loop_ends_with_its_checker(tmp_path):
+    body = f"""
+        print(os.getpid(), file=open("{tmp_path}/pid", "w"), flush=True)
+        os.kill(os.getppid(), 9)
+        while True: pass
+    """
+    script = f"{IMPORT_THESE}outcome(lambda: PlainProcess(Limits()), {body!r})"
+
+    subprocess.run([sys.executable, "-c", script], env={**os.environ, "TMPDIR": str(tmp_path)})
+
+    wait_until(lambda: is_gone(int((tmp_path / "pid").read_text())))
