@@ -6,6 +6,15 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Plot:
+    """Two series over the positions 0, 1, 2, ..., from a public case."""
+
+    caption: str
+    got: list[float]
+    expected: list[float]
+
+
+@dataclass(frozen=True)
 class Example:
     """A small call that shows the fault. It never comes from a scoring case."""
 
@@ -14,6 +23,7 @@ class Example:
     expected: str | None = None
     traceback: str = ""
     printed: str = ""
+    plot: Plot | None = None
 
 
 @dataclass(frozen=True)
