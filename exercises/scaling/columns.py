@@ -1,0 +1,77 @@
+"""The data, the judge and the hints that the scaling tasks share."""
+
+from typing import Any
+
+import numpy as np
+
+from fitgrade.autograder.authoring import (
+    Matrix,
+    Rng,
+    Vector,
+    Wrong,
+    redraw_unless,
+    sampled_from,
+    tidy,
+)
+
+# Few cases have a constant column, so a mistake is recognised however it treats them.
+STRATEGIES = {
+    "n": sampled_from([3, 2, 4, 5, 9, 16, 30]),
+    "p": sampled_from([2, 1, 3, 4, 5]),
+    "scale": sampled_from([3.0, 1e-3, 0.1, 1e3]),
+    "kind": sampled_from(["plain", "constant", "square", "mixed", "far"]),
+}
+
+CONSTANT = (
+    "Your result is right except in a constant column. Its deviation is 0: read what the "
+    "statement asks for there. Adding a tiny number to the divisor does not give that."
+)
+PADDED = (
+    "Your divisor is larger than the standard deviation, as if something were added to it. "
+    "That distorts columns with a small spread: treat a deviation of 0 as a case of its own."
+)
+THRESHOLD = (
+    "You treat a column with a small spread as constant. Its units may just be small: "
+    "only a column whose values are all equal is constant."
+)
+VARIANCE = "You divide by the variance, which is in squared units. The statement asks for its root."
+WHOLE = "You use one statistic for the whole matrix. Each column needs its own: look at `axis`."
+ROWS = "You work along the rows. A feature is a column, and each needs its own statistics."
+RANGE = "You scale by the range of each column. The statement asks for its standard deviation."
+
+
+def columns(rng: Rng, n: int, p: int, scale: float, kind: str, test_rows: int = 0) -> list[Matrix]:
+    """Uncentred training rows, and test rows that have another mean and spread."""
+    n = max(p, 2) if kind == "square" else n
+    p = max(p, 2) if kind == "square" else p
+    scales = rng.permutation(np.resize([1e-3, 1e3, 1.0], p)) if kind == "mixed" else [scale] * p
+    values = rng.normal(size=(n + test_rows, p))
+    redraw_unless(values[:n].std(axis=0).min() > 0.2)
+    values *= rng.uniform(0.3, 0.6, p) / values[:n].std(axis=0)
+    values[n:] = 1.5 * values[n:] + rng.normal(size=p)
+    values += rng.uniform(1, 3, p) * rng.choice([-1, 1], p) * (20 if kind == "far" else 1)
+    X = np.column_stack([tidy(v * s, s) for v, s in zip(values.T, scales, strict=True)])
+    if kind == "constant":
+        for column in rng.choice(p, 1 + p // 4, replace=False):
+            value = rng.choice([-6.0, -2.5, 2.0, 3.5, 7.0])  # the mean of its copies is exact
+            X[:n, column] = value
+            X[n:, column] = value + rng.choice([-3.0, -0.5, 1.5, 2.0], test_rows)
+    return [X[:n], X[n:]]
+
+
+def judge_scaled(got: Any, expected: Any, X: Matrix) -> None:
+    """Compare matrices, allowing for up to 1e-8 added to each divisor that comes from X."""
+    spread = np.ptp(X, axis=0) / np.sqrt(2 * len(X))  # no standard deviation is below this
+    constant = spread == 0
+    slack = 1e-8 / np.where(constant, 1, spread)
+    wrong = np.zeros(X.shape[1], bool)
+    for ours, theirs in zip(expected, got, strict=True):
+        allowed = 1e-6 * np.abs(ours).max() + slack * np.abs(ours) + 1e-12
+        wrong |= (np.abs(theirs - ours) > allowed).any(axis=0)
+    if wrong.any():
+        mistake = "constant_column" if constant[wrong].all() else None
+        raise Wrong("The values differ from the expected ones.", mistake)
+
+
+def guarded(divisors: Vector, threshold: float = 0.0) -> Vector:
+    return np.where(divisors > threshold, divisors, 1.0)
