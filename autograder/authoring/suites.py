@@ -12,7 +12,7 @@ import numpy as np
 from fitgrade.autograder.authoring.data import redrawn
 from fitgrade.autograder.authoring.signature import Options, Rng, bind, supplied_kind
 from fitgrade.autograder.authoring.task import AnyTask, Function, Inputs, KnownMistake
-from fitgrade.autograder.runtime.compare import standard
+from fitgrade.autograder.runtime.compare import Malformed, conform, standard
 from fitgrade.autograder.runtime.recorders import Recorder, supply
 from fitgrade.autograder.runtime.suite import Case, Mistake, Suite
 from fitgrade.autograder.runtime.variant import digest
@@ -26,8 +26,8 @@ def build_suite(
     cases = [build_case(task, options, draw, key, number) for number, draw in enumerate(draws)]
     cases[1:] = sorted(cases[1:], key=lambda case: case.size)
     mistakes = [
-        Mistake(m.name, m.hint, m.credit, None if task.sampling else _outputs(m, options, cases))
-        for m in [*other_conventions(task, options), *task.mistakes_under(options)]
+        _mistake(task, known, options, cases)
+        for known in [*other_conventions(task, options), *task.mistakes_under(options)]
     ]
     sample = distribution = None
     if sampling := task.sampling:
@@ -117,6 +117,18 @@ def _case(
     key = (key, task.name, task.own(options))
     arguments = with_supplied(task, redrawn(build, key), int(digest(key, "rng")[:12], 16))
     return Case(arguments, standard(call(bind(task.function, options), arguments)), repeats)
+
+
+def _mistake(task: AnyTask, known: KnownMistake, options: Options, cases: list[Case]) -> Mistake:
+    output = _outputs(known, options, cases)
+    if not task.sampling:
+        return Mistake(known.name, known.hint, known.credit, output)
+    try:
+        for number in range(-3, 0):
+            conform(output(number), cases[number].expected)
+    except Malformed:  # known by its shape, which alone earns nothing
+        return Mistake(known.name, known.hint, 0.0, output)
+    return Mistake(known.name, known.hint, known.credit)  # named by the task's judge
 
 
 def _outputs(mistake: KnownMistake, options: Options, cases: list[Case]) -> Callable[[int], Any]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -43,6 +45,8 @@ def recognise(
 ) -> Mistake | None:
     """The mistake that best explains the faults: by its outputs, or else by the judge's word."""
     best, best_share = None, 0.0
+    if suite.sample and _right_in_another_order(suite, calls):
+        return Mistake("swaps_results", _SWAPPED)
     for mistake in [*suite.mistakes, *(() if suite.sample else _slips(suite))]:
         share = _share_explained(suite, mistake, calls, faults)
         if share >= SHARE and share > best_share:
@@ -72,7 +76,7 @@ def _share_explained(
         case, output = suite.cases[number], mistake.output(number)
         if faults[number] is None:
             misses += output is None or suite.fault(case, Call(output)) is not None
-        elif _resembles(calls[number], output, case, suite.accuracy):
+        elif _resembles(calls[number], output, case, suite):
             hits += 1
         else:
             misses += 1
@@ -81,16 +85,33 @@ def _share_explained(
     return hits / (hits + misses)
 
 
-def _resembles(call: Call, output: Any, case: Case, accuracy: float) -> bool:
+def _resembles(call: Call, output: Any, case: Case, suite: Suite) -> bool:
     if call.error or output is None:
         return bool(call.error) and output is None
     try:
         gap = distance(conform(call.value, output), output, case.floor)
     except Wrong:
         return False
+    if suite.sample:
+        return True  # random values have only their shape in common
     # Another route to the same mistake may be less exact, but is still far nearer to it.
     apart = distance(case.expected, output, case.floor)
-    return gap <= min(max(accuracy, apart / 20), 300 * accuracy)
+    return gap <= min(max(suite.accuracy, apart / 20), 300 * suite.accuracy)
+
+
+def _right_in_another_order(suite: Suite, calls: Sequence[Call]) -> bool:
+    like = suite.cases[0].expected
+    if not isinstance(like, tuple) or len(like) > 4:
+        return False
+    if not all(isinstance(c.value, (list, tuple)) and len(c.value) == len(like) for c in calls):
+        return False
+    return any(
+        not any(
+            suite.fault(case, replace(call, value=[call.value[part] for part in order]))
+            for case, call in zip(suite.cases, calls, strict=True)
+        )
+        for order in permutations(range(len(like)))
+    )
 
 
 def _slips(suite: Suite) -> list[Mistake]:

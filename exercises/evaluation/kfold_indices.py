@@ -1,0 +1,131 @@
+from typing import Any
+
+import numpy as np
+
+from fitgrade import reference
+from fitgrade.autograder.authoring import Inputs, Matrix, Rng, Vector, Wrong, integers, task
+from fitgrade.exercises.sampling import plausible
+
+Folds = list[Vector]
+
+
+@task(points=3, example=(5, 2))
+def kfold_indices(n: int, k: int, rng: Rng) -> Folds:
+    """Deal the rows at random into k folds for cross-validation.
+
+    Return a list of k integer arrays (2 <= k <= n): the validation rows of each fold. Together
+    they hold each of 0, ..., n - 1 exactly once, and their sizes differ by at most one. Every such
+    partition must be equally likely.
+
+    Take all randomness from `rng`, a `numpy.random.Generator`. The order of the folds and of their
+    rows is free, and so is which folds are the larger: the check looks at many partitions.
+
+    With folds, every row serves once for validation, so none of the data is wasted.
+    """
+    return reference.kfold_indices(n, k, rng)
+
+
+@kfold_indices.inputs(k=integers(2, 7), size=integers(1, 6), spare=integers(0, 4))
+def _inputs(rng: Rng, k: int, size: int, spare: int) -> Inputs:
+    return k * size + (spare + 1) % min(k, 5), k
+
+
+def _seven_rows(rng: Rng) -> Inputs:
+    return 7, 3
+
+
+def _labels(folds: Folds, n: int) -> Vector:
+    """The fold of each row."""
+    rows, sizes = np.concatenate(folds), [len(fold) for fold in folds]
+    found = sorted(rows.tolist())
+    if found != list(range(n)):
+        name = None
+        if found == list(range(1, n + 1)):
+            name = "counts_from_one"
+        elif set(found) <= set(range(n)) and len(set(found)) > 1:
+            name = "drops_remainder" if len(set(found)) == len(found) else "folds_overlap"
+        raise Wrong("The folds do not hold each row exactly once.", name)
+    if max(sizes) - min(sizes) > 1:
+        raise Wrong(f"The folds have the sizes {sizes}.", "uneven_folds")
+    return np.repeat(np.arange(len(folds)), sizes)[rows.argsort()]
+
+
+@kfold_indices.judge
+def _is_a_partition(got: Folds, _: Folds, n: int, k: int) -> None:
+    _labels(got, n)
+
+
+@kfold_indices.distribution(_seven_rows, repeats=400)
+def _uniform(partitions: list[Folds], n: int, k: int) -> None:
+    labels = np.array([_labels(folds, n) for folds in partitions])
+    shared: Matrix = labels[:, :, None] == labels[:, None, :]
+    if (shared == shared[0]).all():
+        unshuffled = shared[0, 0, 1] or shared[0, 0, k]  # in runs, or dealt in turn
+        name = "no_shuffle" if unshuffled and _in_order(labels[0], k) else "repeats_the_folds"
+        raise Wrong("The same rows are always together.", name)
+    # The folds have sizes 3, 2 and 2, so 5 of the 21 pairs share one.
+    pairs = shared.sum(axis=0)[np.triu_indices(n, 1)]
+    in_largest = (shared.sum(axis=2) == 3).sum(axis=0)
+    if not (plausible(pairs, len(labels), 5 / 21) and plausible(in_largest, len(labels), 3 / 7)):
+        raise Wrong("Some partitions come up far more often than others.", "uneven_partitions")
+
+
+def _in_order(labels: Vector, k: int) -> bool:
+    return bool(np.count_nonzero(np.diff(labels)) < k or (labels[k:] == labels[:-k]).all())
+
+
+@kfold_indices.solution
+def _split_a_permutation(n: int, k: int, rng: Rng) -> Any:
+    return np.array_split(rng.permutation(n), k)
+
+
+@kfold_indices.solution
+def _shuffle_the_labels(n: int, k: int, rng: Rng) -> Any:
+    labels = np.arange(n) % k
+    rng.shuffle(labels)
+    return tuple([row for row in range(n) if labels[row] == fold] for fold in range(k))
+
+
+@kfold_indices.mistake("When k does not divide n, the rows that are left over are in no fold.")
+def drops_remainder(n: int, k: int, rng: Rng) -> Any:
+    return list(rng.permutation(n)[: n - n % k].reshape(k, -1))
+
+
+@kfold_indices.mistake(
+    "Your folds differ in size by more than one. Spread the rows that are left over, one to a fold."
+)
+def uneven_folds(n: int, k: int, rng: Rng) -> Any:
+    return np.split(rng.permutation(n), n // k * np.arange(1, k))
+
+
+@kfold_indices.mistake(
+    "Some rows are in several folds. Return the validation rows, and deal them from one shuffle."
+)
+def folds_overlap(n: int, k: int, rng: Rng) -> Any:
+    return np.array_split(rng.integers(n, size=n), k)
+
+
+@kfold_indices.mistake("Your rows run from 1 to n. Indices start at 0.")
+def counts_from_one(n: int, k: int, rng: Rng) -> Any:
+    return np.array_split(rng.permutation(n) + 1, k)
+
+
+@kfold_indices.mistake(
+    "Your folds follow the order of the rows. Data is often sorted, so shuffle before you cut.",
+    credit=0.25,
+)
+def no_shuffle(n: int, k: int, rng: Rng) -> Any:
+    return np.array_split(np.arange(n), k)
+
+
+@kfold_indices.mistake("You get the same folds every time. Use `rng`, not a seed of your own.")
+def repeats_the_folds(n: int, k: int, rng: Rng) -> Any:
+    return kfold_indices(n, k, np.random.default_rng(0))
+
+
+@kfold_indices.mistake(
+    "Your folds are random, but some partitions can never come up. "
+    "Can any two rows land in the same fold?"
+)
+def uneven_partitions(n: int, k: int, rng: Rng) -> Any:
+    return np.array_split(np.roll(np.arange(n), rng.integers(n)), k)
