@@ -30,8 +30,8 @@ def _inputs(rng: Rng, k: int, size: int, spare: int) -> Inputs:
     return k * size + (spare + 1) % min(k, 5), k
 
 
-def _seven_rows(rng: Rng) -> Inputs:
-    return 7, 3
+def _ten_rows(rng: Rng) -> Inputs:
+    return 10, 3
 
 
 def _labels(folds: Folds, n: int) -> Vector:
@@ -55,22 +55,22 @@ def _is_a_partition(got: Folds, _: Folds, n: int, k: int) -> None:
     _labels(got, n)
 
 
-@kfold_indices.distribution(_seven_rows, repeats=400)
+@kfold_indices.distribution(_ten_rows, repeats=400)
 def _uniform(partitions: list[Folds], n: int, k: int) -> None:
     labels = np.array([_labels(folds, n) for folds in partitions])
     shared: Matrix = labels[:, :, None] == labels[:, None, :]
     if (shared == shared[0]).all():
-        unshuffled = shared[0, 0, 1] or shared[0, 0, k]  # in runs, or dealt in turn
-        name = "no_shuffle" if unshuffled and _in_order(labels[0], k) else "repeats_the_folds"
+        name = "no_shuffle" if _in_order(labels[0], k) else "repeats_the_folds"
         raise Wrong("The same rows are always together.", name)
-    # The folds have sizes 3, 2 and 2, so 5 of the 21 pairs share one.
+    # The folds have sizes 4, 3 and 3, so 12 of the 45 pairs share one.
     pairs = shared.sum(axis=0)[np.triu_indices(n, 1)]
-    in_largest = (shared.sum(axis=2) == 3).sum(axis=0)
-    if not (plausible(pairs, len(labels), 5 / 21) and plausible(in_largest, len(labels), 3 / 7)):
+    in_largest = (shared.sum(axis=2) == 4).sum(axis=0)
+    if not (plausible(pairs, len(labels), 12 / 45) and plausible(in_largest, len(labels), 4 / 10)):
         raise Wrong("Some partitions come up far more often than others.", "uneven_partitions")
 
 
 def _in_order(labels: Vector, k: int) -> bool:
+    """Whether the rows were cut into runs, or dealt in turn."""
     return bool(np.count_nonzero(np.diff(labels)) < k or (labels[k:] == labels[:-k]).all())
 
 
@@ -99,7 +99,8 @@ def uneven_folds(n: int, k: int, rng: Rng) -> Any:
 
 
 @kfold_indices.mistake(
-    "Some rows are in several folds. Return the validation rows, and deal them from one shuffle."
+    "Some rows are in several folds. Return the validation rows, and deal them from one shuffle.",
+    credit=0,
 )
 def folds_overlap(n: int, k: int, rng: Rng) -> Any:
     return np.array_split(rng.integers(n, size=n), k)
