@@ -23,12 +23,12 @@ STRATEGIES = {
 }
 
 CONSTANT = (
-    "Your result is right except in a constant column. Its deviation is 0: read what the "
-    "statement asks for there. Adding a tiny number to the divisor does not give that."
+    "Your result is right except in a constant column. "
+    "Its deviation is 0: read what the statement asks for there."
 )
 PADDED = (
-    "Your divisor is larger than the standard deviation, as if something were added to it. "
-    "That distorts columns with a small spread: treat a deviation of 0 as a case of its own."
+    "You add a number to the divisor, or put a tiny one in place of 0. That distorts a column "
+    "with a small spread, or blows up a constant one. Treat a deviation of 0 as a case of its own."
 )
 THRESHOLD = (
     "You treat a column with a small spread as constant. Its units may just be small: "
@@ -42,8 +42,8 @@ RANGE = "You scale by the range of each column. The statement asks for its stand
 
 def columns(rng: Rng, n: int, p: int, scale: float, kind: str, test_rows: int = 0) -> list[Matrix]:
     """Uncentred training rows, and test rows that have another mean and spread."""
-    n = max(p, 2) if kind == "square" else n
-    p = max(p, 2) if kind == "square" else p
+    if kind == "square":
+        n = p = max(p, 2)
     scales = rng.permutation(np.resize([1e-3, 1e3, 1.0], p)) if kind == "mixed" else [scale] * p
     values = rng.normal(size=(n + test_rows, p))
     redraw_unless(values[:n].std(axis=0).min() > 0.2)
@@ -60,17 +60,22 @@ def columns(rng: Rng, n: int, p: int, scale: float, kind: str, test_rows: int = 
 
 
 def judge_scaled(got: Any, expected: Any, X: Matrix) -> None:
-    """Compare matrices, allowing for up to 1e-8 added to each divisor that comes from X."""
+    """Compare tuples of matrices, allowing for up to 1e-8 added to each divisor."""
     spread = np.ptp(X, axis=0) / np.sqrt(2 * len(X))  # no standard deviation is below this
     constant = spread == 0
-    slack = 1e-8 / np.where(constant, 1, spread)
-    wrong = np.zeros(X.shape[1], bool)
-    for ours, theirs in zip(expected, got, strict=True):
-        allowed = 1e-6 * np.abs(ours).max() + slack * np.abs(ours) + 1e-12
-        wrong |= (np.abs(theirs - ours) > allowed).any(axis=0)
-    if wrong.any():
-        mistake = "constant_column" if constant[wrong].all() else None
-        raise Wrong("The values differ from the expected ones.", mistake)
+    floor = np.vstack([np.full(part.shape, 1e-6 * np.abs(part).max() + 1e-12) for part in expected])
+    got, expected = np.vstack(got), np.vstack(expected)
+    gap, size = np.abs(got - expected), np.abs(expected)
+    sensitivity = size / np.where(constant, 1, spread)  # to a change of the divisor
+    wrong = (gap > floor + 1e-8 * sensitivity).any(axis=0)
+    if not wrong.any():
+        return
+    shrunk = (gap <= floor + 1e-3 * sensitivity) & (np.abs(got) <= size + floor)
+    blown_up = constant & (gap > 100 * size).any(axis=0)
+    mistake = "constant_column" if constant[wrong].all() else None
+    if (shrunk.all(axis=0) | blown_up)[wrong].all():
+        mistake = "pads_divisor"
+    raise Wrong("The values differ from the expected ones.", mistake)
 
 
 def guarded(divisors: Vector, threshold: float = 0.0) -> Vector:

@@ -137,6 +137,11 @@ def divides_by_zero(X_train: Matrix, X_test: Matrix, *, ddof: Ddof) -> Any:
 
 @normalize.mistake(CONSTANT)
 def constant_column(X_train: Matrix, X_test: Matrix, *, ddof: Ddof) -> Any:
+    return tuple(Z * (np.ptp(X_train, axis=0) > 0) for Z in normalize(X_train, X_test, ddof=ddof))
+
+
+@normalize.mistake(PADDED, name="pads_divisor")
+def _epsilon_alone(X_train: Matrix, X_test: Matrix, *, ddof: Ddof) -> Any:
     return _divided(X_train, X_test, X_train.std(axis=0, ddof=ddof) + 1e-8)
 
 

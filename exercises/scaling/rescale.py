@@ -50,7 +50,7 @@ def _inputs(rng: Rng, n: int, p: int, scale: float, kind: str) -> Inputs:
 
 @rescale.judge
 def _judge(got: Matrix, expected: Matrix, X: Matrix) -> None:
-    judge_scaled([got], [expected], X)
+    judge_scaled((got,), (expected,), X)
 
 
 @rescale.property
@@ -91,6 +91,11 @@ def divides_by_zero(X: Matrix, *, ddof: Ddof) -> Any:
 
 @rescale.mistake(CONSTANT)
 def constant_column(X: Matrix, *, ddof: Ddof) -> Any:
+    return rescale(X, ddof=ddof) * (np.ptp(X, axis=0) > 0)
+
+
+@rescale.mistake(PADDED, name="pads_divisor")
+def _epsilon_alone(X: Matrix, *, ddof: Ddof) -> Any:
     return X / (X.std(axis=0, ddof=ddof) + 1e-8)
 
 
