@@ -1,1 +1,4 @@
-"""Stored attempts, course policy and the class report."""
+"""Every attempt, result and decision of an assignment, and the grades that follow from them.
+
+Start from `book.Gradebook`. `records` describes what it returns.
+"""

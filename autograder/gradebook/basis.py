@@ -1,0 +1,51 @@
+"""What a result depends on. While none of it changes, the result is not made again."""
+
+import hashlib
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from fitgrade import autograder, exercises
+from fitgrade.autograder.assignment.folder import Assignment
+from fitgrade.autograder.assignment.own_tasks import task_files
+from fitgrade.autograder.runtime.variant import Stamp, digest
+
+_GRADING_PACKAGES = ("assignment", "authoring", "grading", "runtime", "sandbox")
+_NOT_FOR_GRADING = ("title", "roster", "policy", "feedback")
+
+
+class Basis:
+    def __init__(self, assignment: Assignment) -> None:
+        self._assignment = assignment
+        settings = msgspec.to_builtins(assignment.settings)
+        settings |= dict.fromkeys(_NOT_FOR_GRADING)
+        settings["written"] = [question.name for question in assignment.settings.written]
+        own_tasks = _digest_files(task_files(assignment.folder))
+        self._common = digest(build(), assignment.secret, settings, own_tasks)
+
+    def of(self, students: Sequence[str], stamp: Stamp | None, shared_stamp: bool) -> str:
+        """An attempt's files never change, so they need no place here."""
+        roster = self._assignment.roster
+        people = [
+            (student, self._assignment.codes(student), roster and bool(roster.find(student)))
+            for student in [*students, *([stamp.student] if stamp else [])]
+        ]
+        return digest(self._common, people, shared_stamp)
+
+
+@cache
+def build() -> str:
+    """A digest of the code that grades. A version number would miss an edit or a git install."""
+    tasks = Path(exercises.__file__).parent
+    folders = [Path(autograder.__file__).parent / name for name in _GRADING_PACKAGES]
+    folders += [tasks, tasks.parent / "reference"]
+    code = _digest_files(path for folder in folders for path in sorted(folder.rglob("*.py")))
+    return digest(code, sys.version_info[:2], np.__version__)
+
+
+def _digest_files(paths: Iterable[Path]) -> str:
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()
