@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from fitgrade import exercises
 from fitgrade.autograder.assignment import issued
 from fitgrade.autograder.assignment.own_tasks import load_own_tasks
@@ -114,6 +116,10 @@ def load(folder: Path, *, reissue: bool = False) -> Assignment:
     if record and not reissue:
         issued.check_unchanged(record, plan, digest(secret), path)
     roster = read_roster(folder / settings.roster) if settings.roster else None
+    try:
+        settings = structs.replace(settings, policy=settings.policy.for_roster(roster))
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from None
     return Assignment(folder, settings, secret, tasks, plan, roster, record.codes if record else {})
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
-from fitgrade.autograder.assignment.policy import Policy
+from fitgrade.autograder.assignment.policy import Policy, with_zones
 from fitgrade.autograder.errors import UserError, unknown
 
 if sys.version_info >= (3, 11):
@@ -72,6 +72,7 @@ def read_settings(path: Path) -> Settings:
         if isinstance(version := data.get("format"), int) and version > FORMAT:
             raise ValueError(f"format {version} needs a newer release of fitgrade")
         _check_names(data, Settings, "")
+        data["policy"] = with_zones(data.get("policy", {}))
         return msgspec.convert(data, Settings)
     except FileNotFoundError:
         raise UserError(
