@@ -147,7 +147,7 @@ def variance_of_everything(predictions: Matrix, y: Vector) -> Any:
 
 
 @bias_variance.mistake(
-    "Your mean prediction is one number for all points. Each point has its own mean over the models."
+    "Your mean prediction is one number for all points. Each point has a mean of its own."
 )
 def one_mean_for_all_points(predictions: Matrix, y: Vector, *, report: Report) -> Any:
     mean = predictions.mean()
