@@ -16,6 +16,7 @@ COMMANDS = {
     "build": "write the kit for the class, or one student's folder",
     "solution": "print a student's model solution",
     "grade": "grade a file, a folder of hand-ins or an LMS download",
+    "export": "write the package that Gradescope, Otter or PrairieLearn runs",
 }
 
 

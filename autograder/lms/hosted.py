@@ -1,0 +1,112 @@
+"""Grades one hand-in by itself, as a platform or a test runner asks for."""
+
+import json
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from fitgrade.autograder.assignment.folder import Assignment, load
+from fitgrade.autograder.assignment.roster import Roster
+from fitgrade.autograder.assignment.store import Stored, read_stored, write_atomically
+from fitgrade.autograder.errors import UserError
+from fitgrade.autograder.grading.engine import Grader
+from fitgrade.autograder.grading.handins import read_files, unpack
+from fitgrade.autograder.grading.record import Result
+from fitgrade.autograder.grading.submission import Submission
+from fitgrade.autograder.runtime.present import printable
+from fitgrade.autograder.runtime.source import Unreadable, read_sources
+from fitgrade.autograder.runtime.variant import Stamp, canonical, read_stamp
+
+ASSIGNMENT_FOLDER = "assignment"
+CLASS_FILE = "fitgrade-class.json"
+UNFINISHED = (
+    "Your hand-in has arrived, but the grader could not finish. This is not a grade. "
+    "Hand it in again, and tell your instructor if you see this twice."
+)
+
+Json = dict[str, Any]
+
+
+class StoredClass(Stored):
+    """The roster and the extensions, without the files that hold them, which may hold grades."""
+
+    roster: Roster | None
+    extensions: dict[str, datetime]
+
+
+def exported_assignment(package: Path) -> Assignment:
+    """The assignment inside an export's `fitgrade` folder."""
+    (folder,) = (path for path in (package / ASSIGNMENT_FOLDER).iterdir() if path.is_dir())
+    assignment, stored = load(folder), read_stored(folder / CLASS_FILE, StoredClass)
+    assert stored is not None
+    policy = structs.replace(assignment.settings.policy, extensions=stored.extensions)
+    return with_settings(replace(assignment, roster=stored.roster), policy=policy)
+
+
+def with_settings(assignment: Assignment, **changes: object) -> Assignment:
+    return replace(assignment, settings=structs.replace(assignment.settings, **changes))
+
+
+def grade_alone(
+    assignment: Assignment,
+    students: Sequence[str],
+    hand_in: Path,
+    private: Sequence[Path] = (),
+    *,
+    shared_stamp: bool = False,
+) -> Result:
+    submission = Submission(tuple(students), hand_in.name, partial(read_files, hand_in))
+    with Grader(assignment, private=[hand_in, *private]) as grader:
+        grade = partial(grader.grade, submission, shared_stamp=shared_stamp)
+        result = grade()
+        return grade() if result.stalled else result
+
+
+def stamp_of(assignment: Assignment, hand_in: Path) -> Stamp | None:
+    with suppress(Unreadable):
+        sources = read_sources(unpack(read_files(hand_in)), assignment.tasks)
+        return next(filter(None, (read_stamp(source.text()) for source in sources)), None)
+    return None
+
+
+def presumed_student(assignment: Assignment, hand_in: Path, name: str) -> str:
+    """Where nobody says who handed it in, the stamp decides, or else the file's name."""
+    if stamp := stamp_of(assignment, hand_in):
+        return stamp.student
+    plan, student = assignment.plan, canonical(name)
+    varies = plan.pools or plan.datasets or any(values[1:] for values in plan.options.values())
+    is_issued_name = student.partition(" (")[0] in ("", canonical(assignment.name))
+    if varies and is_issued_name:
+        raise UserError(
+            f"'{printable(name)}' has no stamp, so its variant is unknown. "
+            "Name the file after its student, as in ada.py."
+        )
+    return student
+
+
+def staff_notes(result: Result) -> str:
+    """What the instructor should know, with the marks that the student may not see."""
+    marks = ", ".join(f"{task.task} {task.score:g}" for task in result.marks.tasks)
+    summary = f"{', '.join([result.student, *result.group])}: {result.status}"
+    if not result.fault:
+        summary += f", {result.marks.score:g} of {result.marks.max_score:g} ({marks})"
+    return printable("\n".join([summary, *result.notes]))
+
+
+def cause_of(error: Exception) -> str:
+    is_explained = isinstance(error, UserError)
+    return printable(str(error) if is_explained else "".join(traceback.format_exception(error)))
+
+
+def write_results(root: Path, document: Json) -> None:
+    file = root / "results" / "results.json"
+    file.parent.mkdir(exist_ok=True)
+    write_atomically(file, json.dumps(document, ensure_ascii=False).encode())
+    file.chmod(0o644)  # another user may collect it
