@@ -36,15 +36,24 @@ def bundle(functions: Mapping[str, Function], options: Options, runtime: str = _
     return "\n\n\n".join(filter(None, sections)) + "\n"
 
 
+def copied_with(function: Function) -> list[Function]:
+    """The functions whose source a bundle of this one holds."""
+    module = _Module(set(), _RUNTIME)
+    module.link(_definition(function), function.__name__, function)
+    return module.linked
+
+
 class _Module:
     def __init__(self, taken: set[str], runtime: str) -> None:
         self.taken, self.runtime = taken, runtime
         self.imports: set[str] = set()
         self.helpers: list[str] = []
+        self.linked: list[Function] = []
         self.names: dict[tuple[str, int], str] = {}
 
     def link(self, node: ast.FunctionDef, name: str, function: Function) -> str:
         """The function's source under a new name, after adding whatever it refers to."""
+        self.linked.append(function)
         used = set(_global_names(function.__code__)) & function.__globals__.keys()
         node = _Link(self, {key: function.__globals__[key] for key in used}).visit(node)
         node.name = name
