@@ -16,8 +16,9 @@ from fitgrade.autograder.authoring.signature import Options
 from fitgrade.autograder.authoring.task import AnyTask
 from fitgrade.autograder.runtime.compare import Malformed
 from fitgrade.autograder.runtime.feedback import explain
+from fitgrade.autograder.runtime.marks import examine_fairly, task_result
 from fitgrade.autograder.runtime.result import TaskResult
-from fitgrade.autograder.runtime.scoring import Verdict, examine
+from fitgrade.autograder.runtime.scoring import Verdict
 from fitgrade.autograder.runtime.session import Helpers, Session, Survey
 from fitgrade.autograder.runtime.variant import Variant
 from fitgrade.autograder.runtime.wire import Supplied
@@ -51,13 +52,7 @@ class Marking:
         self.results = [self._result(name, surveys[name], feedback) for name in self.variant.tasks]
 
     def _score(self, name: str, helpers: Helpers) -> Verdict:
-        """Tasks share a worker, for speed, but none loses points to what another left behind."""
-        suite, shared = self.cases.hidden(name, self.variant.options), self.session.used
-        verdict = examine(self.session, suite, helpers)
-        if verdict.status == "passed" or (verdict.mistake and suite.sample is None):
-            return verdict
-        self.session.reset()
-        return self._score(name, helpers) if shared and verdict.status != "timeout" else verdict
+        return examine_fairly(self.session, self.cases.hidden(name, self.variant.options), helpers)
 
     def _carry_forward(self, name: str, suspects: set[str]) -> None:
         """Try again with right versions of the failed helper tasks that the answer calls."""
@@ -89,16 +84,7 @@ class Marking:
                 self.stand_ins.get(name),
                 partial(self.cases.shrink, name, self.variant.options),
             )
-        return TaskResult(
-            task=name,
-            status=verdict.status,
-            score=round(points * verdict.credit, 2) if verdict.credit < 1 else points,
-            max_score=points,
-            mistake=verdict.mistake.name if verdict.mistake else None,
-            message=(message + self._knock_on(name)).strip(),
-            example=example,
-            behaviour=verdict.behaviour,
-        )
+        return task_result(name, points, verdict, message + self._knock_on(name), example)
 
     def _knock_on(self, name: str) -> str:
         """Tells the student where a carried error is, and that it costs points once."""

@@ -1,0 +1,1 @@
+"""Builds the kit that students get. What runs inside it is in runtime/student."""

@@ -1,0 +1,34 @@
+"""Turns Markdown with LaTeX into HTML with MathML, which browsers typeset offline."""
+
+from functools import cache
+from html import escape
+from typing import Any
+
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+
+@cache
+def to_html(markdown: str) -> str:
+    return str(_parser().render(markdown))
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table")
+    # Prices such as $5 and $10 stay text.
+    return parser.use(
+        dollarmath_plugin,
+        allow_space=False,
+        allow_digits=False,
+        double_inline=True,
+        renderer=_mathml,
+    )
+
+
+def _mathml(latex: str, options: dict[str, Any]) -> str:
+    try:
+        return convert(latex, display="block" if options["display_mode"] else "inline")
+    except Exception:  # the converter's errors share no base class
+        return f"<code>{escape(latex)}</code>"

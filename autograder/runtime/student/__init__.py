@@ -1,0 +1,1 @@
+"""What only the kit runs: `start`, and the public checks."""
