@@ -31,6 +31,7 @@ class Experiments:
         self._verdicts: dict[Statement, bool] = {}
         self._uses_answer: dict[str, bool] = {}
         self._writes: dict[Function, set[str]] = {}
+        self._modules: dict[Script, Experiments] = {}
         self._trimmed: dict[Statement, Statement] = {}
 
     def __contains__(self, statement: Statement) -> bool:
@@ -139,7 +140,36 @@ class Experiments:
 
     def changed_by(self, statement: Statement) -> set[str]:
         """Return the globals that a statement changes by calling the student's own functions."""
-        return self._changed_by_calls(statement.effects.calls, statement, 0)
+        changed = self._changed_by_calls(statement.effects.calls, statement, 0)
+        for call in statement.effects.calls:
+            changed.update(self._names_from_module_set_up_by(call, statement))
+        return changed
+
+    def _names_from_module_set_up_by(self, call: ast.Call, caller: Statement) -> set[str]:
+        """After `utils.setup()`, anything taken from utils may behave differently."""
+        script, name = self._script, root(call.func)
+        binder = script.binder(name, caller)
+        if not binder or not isinstance(binder.node, Import):
+            return set()
+        origin = script.imported(binder, name)
+        module, function = origin or (script.own_module(name, caller), last_name(call.func))
+        if not module or not module.binders.get(function):
+            return set()
+        if module not in self._modules:
+            self._modules[module] = Experiments(module)
+        if not self._modules[module]._sets_up(function):
+            return set()
+        imports = ((n, script.imported(found[-1], n)) for n, found in script.binders.items())
+        return {name} | {n for n, source in imports if source and source[0] is module}
+
+    def _sets_up(self, name: str) -> bool:
+        """Say whether a function changes a variable of this file, and runs no answer."""
+        binder = self._script.binders[name][-1]
+        if not isinstance(binder.node, Function) or self._reaches_answer(name):
+            return False
+        written = self._written(binder.node, binder, 0).difference(parameters(binder.node), [""])
+        binders = (self._script.binder(each, binder) for each in written)
+        return any(each is None or not isinstance(each.node, Import) for each in binders)
 
     def _changed_by_calls(self, calls: list[ast.Call], caller: Statement, depth: int) -> set[str]:
         changed: set[str] = set()

@@ -2,7 +2,7 @@
 
 import dis
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ class Progress(Inert):
         return iter(self.iterable)
 
     def __len__(self) -> int:
-        return len(self.iterable) if hasattr(self.iterable, "__len__") else self.total or 0
+        return len(self.iterable) if isinstance(self.iterable, Sized) else self.total or 0
 
     def __bool__(self) -> bool:
         return True

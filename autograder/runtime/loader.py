@@ -92,7 +92,7 @@ class Program:
         return self._literals(name)[0]
 
     def explain(self, error: BaseException) -> tuple[str, str]:
-        """Return an error of the answer last loaded in plain words, and the lines that led to it."""
+        """Return an error of the last answer loaded in plain words, and its traceback."""
         blocks = self._project.blocks
         cause, name = error, ""
         for _ in self._failures.copy():  # back to the first line that failed

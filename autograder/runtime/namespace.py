@@ -92,6 +92,7 @@ class Namespace:
         self._globals = vars(self.module)
         self._globals.update(run.helpers, __file__=f"{name}.py")
         self._settled = set(run.helpers)  # names that have their lasting value
+        self._seen: set[str] = set()  # the names that were set after the last plan
         self._done: set[Statement] = set()
         self._postponed: dict[str, Statement] = {}
         self._builtins = vars(builtins) | NOTEBOOK_BUILTINS | run.rules.banned_builtins
@@ -120,6 +121,7 @@ class Namespace:
             self._builtins.provide = self._provide_postponed
         self._globals["__builtins__"] = self._builtins
 
+        self._settled.update(self._globals.keys() - self._seen)  # as by `utils.TOL = 0`
         lasting = self._values(self._settled)
         steps = [statement for statement in plan.steps if statement not in self._done]
         self._done.update(steps)
@@ -137,6 +139,7 @@ class Namespace:
             steps = waiting
         self._globals.update(lasting)
         self._settled.update(plan.last)
+        self._seen = set(self._globals)
 
     def _values(self, names: Iterable[str]) -> dict[str, object]:
         return {name: self._globals[name] for name in names if name in self._globals}

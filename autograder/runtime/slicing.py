@@ -18,6 +18,7 @@ from .script import Kind, Script
 from .statements import Statement
 
 _FUNCTIONS = (Kind.FUNCTION, Kind.CALLABLE, Kind.IMPORT)
+_CONVERSIONS = ("int", "float", "dict", "finfo")  # calls that still spell a plain constant
 
 
 class Event(NamedTuple):
@@ -151,6 +152,8 @@ class Slicer:
 
     def _is_reused(self, name: str, binder: Statement) -> bool:
         """Say whether a variable is computed, or is read by other top-level code."""
+        if any(last_name(call.func) not in _CONVERSIONS for call in binder.calls_now):
+            return True
         if any(self._is_variable(read, binder) for read in binder.reads if read != name):
             return True
         binders = self.script.binders[name]
@@ -195,22 +198,22 @@ class Slicer:
                 s: Kind.WRAPPER if k is Kind.WRAPPER else Kind.LEFTOVER for s, k in kinds.items()
             }
             kinds.update(dict.fromkeys(definitions, Kind.FUNCTION))
-        found = set(kinds.values())
-        changers = list(self._changers.get(name, ()))
-        if found != {Kind.IMPORT} or any(self.script.imported(s, name) for s in binders):
-            changers += self._receivers.get(name, ())
-        if (
-            not found
-            or not found <= {Kind.IMPORT, Kind.FUNCTION, Kind.STUB, Kind.LEFTOVER}
-            or any(isinstance(s.node, ast.ClassDef) for s in binders)
-        ):
-            changers += self._indirect_changers.get(name, ())
-        kinds = dict.fromkeys(changers) | kinds
+        kinds = dict.fromkeys(self._changers_of(name)) | kinds
         events = [
             Event(self._experiments.trimmed(s, name), None if kind is Kind.WRAPPER else kind)
             for s, kind in kinds.items()
         ]
         return sorted(events, key=lambda event: event.statement.position)
+
+    def _changers_of(self, name: str) -> list[Statement]:
+        script, changers = self.script, self._changers.get(name, [])
+        binders = script.binders.get(name, [])
+        is_module = any(script.own_module(name, s) for s in binders)
+        is_imported = not is_module and any(script.kind(s, name) is Kind.IMPORT for s in binders)
+        if is_imported or name in self._tasks:
+            return changers  # a call such as np.save(...) is made for its own sake
+        receivers = [] if is_module else self._receivers.get(name, [])
+        return changers + receivers + self._indirect_changers.get(name, [])
 
     def _is_aside(self, name: str, event: Event) -> bool:
         statement, kind = event

@@ -62,9 +62,8 @@ class Statement:
             # Annotations stay unevaluated, so they may name things that are never loaded.
             module = ast.Module([self.node], [])
             flags = __future__.annotations.compiler_flag
-            return compile(
-                module, self.block.filename, "exec", flags, dont_inherit=True, optimize=0
-            )
+            code: CodeType = compile(module, self.block.filename, "exec", flags, True, optimize=0)
+            return code
         except SyntaxError as error:
             self._error = error
         except (ValueError, RecursionError, MemoryError):
