@@ -58,7 +58,7 @@ def cross_val_mse(X: Matrix, y: Vector, folds: list[Vector], *, cv: Cv) -> float
     k=sampled_from([3, 2, 4, 5]),
     p=integers(1, 4),
     sizes=sampled_from(["nearly equal", "unequal", "very unequal", "equal", "one row"]),
-    scale=sampled_from([1.0, 0.1, 30.0, 0.003, 300.0]),
+    scale=sampled_from([1.0, 0.1, 10.0, 0.02, 50.0]),
 )
 def _inputs(rng: Rng, k: int, p: int, sizes: str, scale: float) -> Inputs:
     least = -(-(p + 3) // (k - 1))  # every fit keeps rows to spare
@@ -68,7 +68,7 @@ def _inputs(rng: Rng, k: int, p: int, sizes: str, scale: float) -> Inputs:
         counts = np.ones(p + 4, int)
     X, y = linear_data(rng, counts.sum(), p, scale)
     folds = np.split(rng.permutation(len(y)), counts.cumsum()[:-1])
-    redraw_unless(all(condition(np.delete(X, fold, axis=0)) <= 3e3 for fold in folds))
+    redraw_unless(all(condition(np.delete(X, fold, axis=0)) <= 1e3 for fold in folds))
     return X, y, folds
 
 

@@ -59,6 +59,6 @@ def fitted(x: Vector, y: Vector, degree: int, x_new: Vector, slip: str = "") -> 
     """The least-squares polynomial at x_new, or what a `slip` makes of it."""
     if slip == "own_scaling":
         x, x_new = ((points - points.mean()) / points.std() for points in (x, x_new))
-    kept = {"no_intercept": slice(1, None), "top_power": [0, degree]}.get(slip, slice(None))
+    kept: Any = {"no_intercept": slice(1, None), "top_power": [0, degree]}.get(slip, slice(None))
     w = np.linalg.lstsq(powers(x, degree)[:, kept], y, rcond=None)[0]
     return powers(x_new, degree)[:, kept] @ (w[::-1] if slip == "reversed" else w)

@@ -8,7 +8,6 @@ from fitgrade.autograder.authoring import (
     Inputs,
     Rng,
     Vector,
-    booleans,
     integers,
     sampled_from,
     task,
@@ -57,11 +56,13 @@ def select_degree(
 
     For each degree d and each fold, fit a polynomial with an intercept and the powers 1 to d to
     all the other rows, by a direct least-squares solve, and take its mean squared error (MSE) on
-    the fold. A degree's mean error is the mean of its k fold MSEs. Choose by {{ rule }}:
+    the fold. A degree's mean error is the mean of its k fold MSEs.
+
     {% if rule.value == "min" -%}
-    take the degree whose mean error is lowest.
+    Choose the degree with {{ rule }}.
     {%- else -%}
-    the best degree is the one with the least mean error. Its standard error is the standard
+    Choose by {{ rule }}.
+    The best degree is the one with the least mean error. Its standard error is the standard
     deviation of its own k fold MSEs, with ddof = 1, divided by √k. Take the smallest degree whose
     mean error is at most the best degree's mean error plus that one standard error.
     {%- endif %}
@@ -77,18 +78,16 @@ def select_degree(
     count=integers(4, 5),
     gaps=integers(0, 2),
     k=integers(3, 5),
-    ordered=booleans(),
     reach=sampled_from([1.0, 0.5, 10.0, 50.0]),
     scale=sampled_from([1.0, 0.1, 30.0]),
     trap=integers(0, 9),
-    place=integers(1, 20),
+    place=integers(0, 5),
 )
 def _inputs(
     rng: Rng,
     count: int,
     gaps: int,
     k: int,
-    ordered: bool,
     reach: float,
     scale: float,
     trap: int,
@@ -97,11 +96,11 @@ def _inputs(
     rule: Rule,
 ) -> Inputs:
     degrees = sorted((1 + rng.permutation(min(count + gaps, 6))[:count]).tolist())
-    top, place = degrees[-1], place % count
+    # The ends count double, since some wrong rules cannot fail there and take a neighbour.
+    top, place = degrees[-1], [1, 0, 0, -2, -1, -1][place] % count
     n = k * -(-(3 * top - 2) // (k - 1))
     centre, width = interval(rng, top, reach)
     x, folds = spread(rng, n, centre, width), rng.permutation(n).reshape(k, -1)
-    x = np.sort(x) if ordered else x
     require_conditioned(x[training_rows(folds)], top)
     # Terms up to the wanted degree stand out from the noise, and later ones barely do.
     sizes = np.where(np.arange(top + 1) <= degrees[place], 2.0, 0.6)

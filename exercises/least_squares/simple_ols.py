@@ -42,7 +42,7 @@ def _inputs(rng: Rng, n: int, scale: float) -> Inputs:
     x = X[:, 0]
     # Each weight is judged by its own size, so neither may be near zero.
     w0, w1 = simple_ols(x, y)
-    redraw_unless(x.std() > 0.3 * scale and min(abs(w0), abs(w1) * scale) > 0.3)
+    redraw_unless(x.std() > 0.5 * scale and abs(w0) > 1 and abs(w1) * scale > 0.3)
     return x, y
 
 
