@@ -5,7 +5,6 @@ from pathlib import Path
 from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import load
 from fitgrade.autograder.cli.common import add_folder, student_id
-from fitgrade.autograder.grading.verify import require_sound
 from fitgrade.autograder.kit.contents import file_stem, kit_files, write_student_folder, zipped
 
 
@@ -23,9 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     assignment = load(arguments.folder, reissue=arguments.reissue)
     out = arguments.out or arguments.folder / "dist"
-    cases = Cases(assignment)
-    require_sound(assignment, cases)
-    files = kit_files(assignment, cases)
+    files = kit_files(assignment, Cases(assignment))
     if (stem := file_stem(assignment)) != assignment.name:
         print(f"Note: {assignment.name}.py is taken, so students get {stem}.py.", file=sys.stderr)
     if arguments.student:

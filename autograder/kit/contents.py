@@ -12,6 +12,7 @@ from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import Assignment
 from fitgrade.autograder.authoring import Question
 from fitgrade.autograder.errors import UserError
+from fitgrade.autograder.grading.verify import require_sound
 from fitgrade.autograder.kit.pieces import pieces
 from fitgrade.autograder.kit.suites import frozen_suites
 from fitgrade.autograder.runtime.source import KIT_SUPPORT
@@ -38,7 +39,7 @@ def file_stem(assignment: Assignment) -> str:
 
 
 def kit_files(assignment: Assignment, cases: Cases) -> dict[str, bytes]:
-    """The kit by path. Building it issues the assignment, which freezes the variants."""
+    """The kit by path. Building it proves the checks sound, and freezes the variants."""
     stem, home = file_stem(assignment), Path(runtime.__file__).parent
     questions = {
         name: task
@@ -57,6 +58,7 @@ def kit_files(assignment: Assignment, cases: Cases) -> dict[str, bytes]:
         STYLE: render("task.css.j2").encode(),
         kit.PIECES: kit.stored({"pieces": list(map(vars, pieces(assignment, stem)))}),
     }
+    require_sound(assignment, cases)  # only now, so that its forks find the public cases built
     manifest = _manifest(assignment, questions, assignment.issue())
     support[kit.MANIFEST] = kit.stored(vars(manifest))
     values = {"title": manifest.title, "stem": stem, "archive": f"{assignment.name}.zip"}

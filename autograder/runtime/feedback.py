@@ -8,8 +8,9 @@ from typing import Any
 from .compare import Malformed, Wrong, conform
 from .display import call_as_code, show
 from .mistakes import CHANGES_ARGUMENTS, IGNORES_RNG, KEEPS_STATE
+from .plots import draws_plot, values_plot
 from .process import Limits
-from .result import Example
+from .result import Example, Plot
 from .scoring import Verdict
 from .session import MAX_TEXT, Call, Died, Helpers, Session
 from .suite import Case, Suite
@@ -53,7 +54,8 @@ def explain(
     try:
         if found := probe.smallest_failure(shrink):
             case, call = found
-            return hint or probe.diagnose(case, call), _example(public, case, call)
+            example = _example(public, case, call, probe.plot(case, call))
+            return hint or probe.diagnose(case, call), example
     except Died:
         pass
     advice = " The examples do not show the fault: try other sizes, and the statement's edge cases."
@@ -95,6 +97,13 @@ class _Probe:
                     return f"A right answer has this property, and yours does not: {description}"
         return str(fault)[:MAX_TEXT]
 
+    def plot(self, case: Case, call: Call) -> Plot | None:
+        if call.error or self.changes:
+            return None
+        if case is self.suite.sample:
+            return draws_plot(case, call)
+        return None if self.suite.sample else values_plot(case, call)
+
     def holds(self, check: Callable[..., None], case: Case) -> bool:
         def answer(*arguments: Any) -> Any:
             (call,) = self.calls([Case(list(arguments), None)])
@@ -109,8 +118,8 @@ class _Probe:
         return True
 
 
-def _example(suite: Suite, case: Case, call: Call) -> Example:
+def _example(suite: Suite, case: Case, call: Call, plot: Plot | None) -> Example:
     code = call_as_code(suite.task, suite.parameters, case.arguments)
     got = None if call.error or case is suite.sample else show(call.value)
     expected = None if suite.sample else show(case.expected)
-    return Example(code, got, expected, call.traceback[:MAX_TEXT], call.printed[:MAX_TEXT])
+    return Example(code, got, expected, call.traceback[:MAX_TEXT], call.printed[:MAX_TEXT], plot)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import dis
 import importlib.util
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from ..result import TaskResult
@@ -63,9 +65,7 @@ class Checker:
         # Numbered as in `In [3]`, so that a message's "cell 3" can be found.
         history = shell.history_manager.input_hist_raw[1:]
         modules = {
-            ".".join(path.relative_to(self._kit.folder).with_suffix("").parts).removesuffix(
-                ".__init__"
-            ): path.read_text("utf-8-sig", "replace")
+            _import_name(path.relative_to(self._kit.folder)): path.read_text("utf-8-sig", "replace")
             for path in code_files(self._kit)
             if path.suffix == ".py" and path.name != "check.py"
         }
@@ -79,11 +79,19 @@ def _shell() -> Any:
     return ipython and ipython.get_ipython()
 
 
+def _import_name(path: Path) -> str:
+    return ".".join(path.with_suffix("").parts).removesuffix(".__init__")
+
+
 def _as_live(result: TaskResult, namespace: dict[str, Any]) -> TaskResult:
     """The loader prefers any answer to a stub, but in a kernel the stub may have run last."""
     code = getattr(namespace.get(result.task), "__code__", None)
-    is_stub = code is not None and code.co_names == ("NotImplementedError",)
-    if result.status == "missing" or not (is_stub and result.task in code.co_consts):
+    if result.status not in ("passed", "failed") or code is None or not _only_raises(code):
         return result
     message = f"A blank {result.task} ran after your answer, and replaced it. Run your cell again."
     return TaskResult(result.task, "missing", 0.0, result.max_score, message=message)
+
+
+def _only_raises(code: CodeType) -> bool:
+    returns = any(step.opname.startswith("RETURN") for step in dis.get_instructions(code))
+    return "NotImplementedError" in code.co_names and not returns
