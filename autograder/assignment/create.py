@@ -8,11 +8,11 @@ from pathlib import Path
 from fitgrade import exercises, templates
 from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import SECRET_FILE, SETTINGS_FILE, Assignment, load
-from fitgrade.autograder.assignment.own_tasks import load_own_tasks
+from fitgrade.autograder.assignment.own_tasks import load_own_tasks, unknown_task
 from fitgrade.autograder.assignment.roster import read_roster
 from fitgrade.autograder.assignment.settings import FORMAT
 from fitgrade.autograder.authoring import Task
-from fitgrade.autograder.errors import UserError, unknown
+from fitgrade.autograder.errors import UserError
 from fitgrade.exercises.homeworks import Homework
 
 
@@ -50,7 +50,7 @@ def _options(folder: Path, names: Sequence[str]) -> dict[str, list[object]]:
     options = {}
     for name in names:
         if name not in own and name not in exercises.NAMES:
-            raise UserError(f"--tasks: {unknown('task', name, [*own, *exercises.NAMES])}")
+            raise UserError(f"--tasks: {unknown_task(name, [*own, *exercises.NAMES], folder)}")
         if isinstance(task := own.get(name) or exercises.load(name), Task):
             options.update({key: option.values for key, option in task.options.items()})
     return options

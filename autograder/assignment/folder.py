@@ -10,8 +10,9 @@ from msgspec import structs
 
 from fitgrade import exercises
 from fitgrade.autograder.assignment import issued
-from fitgrade.autograder.assignment.own_tasks import load_own_tasks
+from fitgrade.autograder.assignment.own_tasks import load_own_tasks, unknown_task
 from fitgrade.autograder.assignment.roster import Roster, read_roster
+from fitgrade.autograder.assignment.settings import SETTINGS_FILE as SETTINGS_FILE
 from fitgrade.autograder.assignment.settings import Detail, Settings, misplaced, read_settings
 from fitgrade.autograder.assignment.store import read_stored, write_stored
 from fitgrade.autograder.authoring import Question, Task
@@ -21,10 +22,7 @@ from fitgrade.autograder.runtime.process import Limits
 from fitgrade.autograder.runtime.session import Rules
 from fitgrade.autograder.runtime.variant import Plan, Variant, digest
 
-SETTINGS_FILE = "assignment.toml"
 SECRET_FILE = "secret.key"
-
-_IMPORT_NAMES = {"scikit-learn": "sklearn", "scikit_learn": "sklearn"}
 
 
 @dataclass(frozen=True)
@@ -51,16 +49,14 @@ class Assignment:
 
     @cached_property
     def limits(self) -> Limits:
-        limits = self.settings.limits
-        return Limits(limits.call_seconds, limits.task_seconds, limits.memory_mb)
+        return self.settings.worker_limits
 
     @cached_property
     def rules(self) -> Rules:
-        allow = [_IMPORT_NAMES.get(name.lower(), name) for name in self.settings.allow]
         return Rules(
             tasks={name: list(getattr(t, "parameters", ())) for name, t in self.tasks.items()},
             literals=[name for name in self.tasks if name not in self.functions],
-            allow=list(dict.fromkeys(["numpy", *allow])),
+            allow=self.settings.packages,
             forbid=self.settings.forbid,
         )
 
@@ -107,7 +103,7 @@ def load(folder: Path, *, reissue: bool = False) -> Assignment:
     path = folder / SETTINGS_FILE
     settings = read_settings(path)
     try:
-        tasks = _tasks(settings, load_own_tasks(folder))
+        tasks = _tasks(settings, folder)
         plan = _plan(settings, tasks)
     except ValueError as error:
         raise UserError(f"{path}: {error}") from None
@@ -130,7 +126,8 @@ def _read_secret(path: Path) -> str:
     return secret
 
 
-def _tasks(settings: Settings, own: dict[str, AnyTask | Question]) -> dict[str, AnyTask | Question]:
+def _tasks(settings: Settings, folder: Path) -> dict[str, AnyTask | Question]:
+    own = load_own_tasks(folder)
     pooled = [name for pool in settings.pools for name in pool.tasks]
     names, known = [*settings.tasks, *pooled], [*own, *exercises.NAMES]
     everything = [*names, *(question.name for question in settings.written)]
@@ -138,7 +135,7 @@ def _tasks(settings: Settings, own: dict[str, AnyTask | Question]) -> dict[str, 
         raise ValueError("`tasks` is empty. `fitgrade list` shows what there is to choose from.")
     for name in everything:
         if name in names and name not in known:
-            raise ValueError(unknown("task", name, known))
+            raise ValueError(unknown_task(name, known, folder))
         if everything.count(name) > 1:
             raise ValueError(f"'{name}' is listed twice.")
     for name in [*settings.points, *settings.dropped]:

@@ -1,24 +1,29 @@
-"""Loads an instructor's own tasks from the Python files in an assignment's folder."""
+"""Loads an instructor's own tasks from tasks.py, or the files of tasks/, in an assignment's folder."""
 
 import importlib.util
-import re
 import sys
 import traceback
 from pathlib import Path
 
 from fitgrade.autograder.authoring import Question, Task
 from fitgrade.autograder.authoring.task import AnyTask
-from fitgrade.autograder.errors import UserError
+from fitgrade.autograder.errors import UserError, unknown
 from fitgrade.autograder.runtime.variant import digest
-
-# A hand-in that was saved into the folder must never be run, even one that imports fitgrade.
-_DECLARES_TASKS = re.compile(rb"^from fitgrade\.autograder\.authoring import", re.MULTILINE)
 
 
 def task_files(folder: Path) -> list[Path]:
-    return [
-        path for path in sorted(folder.glob("*.py")) if _DECLARES_TASKS.search(path.read_bytes())
-    ]
+    """Only these places, so that a hand-in saved into the folder is never run as a task."""
+    return [*folder.glob("tasks.py"), *sorted(folder.glob("tasks/*.py"))]
+
+
+def unknown_task(name: str, known: list[str], folder: Path) -> str:
+    message = unknown("task", name, known)
+    for path in sorted(set(folder.glob("*.py")) - set(task_files(folder))):
+        if f"def {name}(".encode() in path.read_bytes():
+            return (
+                f"{message} To use the one in {path.name}, move that file into {folder / 'tasks'}."
+            )
+    return message
 
 
 def load_own_tasks(folder: Path) -> dict[str, AnyTask | Question]:

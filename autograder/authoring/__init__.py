@@ -2,7 +2,8 @@
 
 from hypothesis.strategies import booleans, integers, sampled_from
 
-from fitgrade.autograder.authoring.data import design, linear_data, redraw_unless, tidy
+from fitgrade.autograder.authoring.data import condition, design, linear_data, redraw_unless, tidy
+from fitgrade.autograder.authoring.own_data import read_columns
 from fitgrade.autograder.authoring.question import Dataset, Question, question
 from fitgrade.autograder.authoring.signature import (
     Answer,
@@ -33,10 +34,12 @@ __all__ = [
     "Wrong",
     "booleans",
     "close",
+    "condition",
     "design",
     "integers",
     "linear_data",
     "question",
+    "read_columns",
     "redraw_unless",
     "sampled_from",
     "task",

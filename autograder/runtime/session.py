@@ -58,9 +58,10 @@ class Call:
     printed: str = ""
 
     def __post_init__(self) -> None:
-        texts = (self.explanation, self.traceback, self.printed, self.error or "")
-        if type(self.changed) is not bool or any(type(text) is not str for text in texts):
+        if type(self.changed) is not bool or not isinstance(self.error, (str, type(None))):
             raise TypeError("not a call")
+        texts = (self.explanation, self.traceback, self.printed)
+        self.explanation, self.traceback, self.printed = map(wire.text, texts)
 
 
 def request(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from collections import deque
 from collections.abc import Iterator, ValuesView
@@ -72,7 +73,7 @@ class _Copier:
         return tuple(copies) if isinstance(items, tuple) else copies
 
     def _array(self, array: Any, depth: int) -> Any:
-        self.numbers += array.size
+        self.numbers += math.prod(filter(None, array.shape))
         if self.numbers > MAX_NUMBERS or array.ndim > MAX_DEPTH:
             raise _TooLarge
         if isinstance(array, np.ma.MaskedArray):

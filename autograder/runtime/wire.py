@@ -93,7 +93,7 @@ def receive(stream: BinaryIO) -> Any:
         if tag == "$tuple":
             return tuple(content)
         if tag == "$opaque":
-            return Opaque(str(content)[:200])
+            return Opaque(text(content)[:200])
         if tag == "$supplied":
             return Supplied(str(content[0]), int(content[1]))
         return node
@@ -109,6 +109,11 @@ def send(stream: BinaryIO, frame: bytes) -> None:
     stream.flush()
 
 
+def text(value: object) -> str:
+    """A worker's text, without the lone surrogates that no file or page can hold."""
+    return str(value).encode(errors="replace").decode()
+
+
 def _read(stream: BinaryIO, size: int) -> bytes:
     data = stream.read(size)
     if len(data) < size:
@@ -117,4 +122,6 @@ def _read(stream: BinaryIO, size: int) -> bytes:
 
 
 def _is_shape(shape: Any) -> bool:
-    return len(shape) <= 8 and all(type(side) is int and 0 <= side < 2**20 for side in shape)
+    if len(shape) > 8 or not all(type(side) is int and side >= 0 for side in shape):
+        return False
+    return math.prod(filter(None, shape)) <= MAX_ARRAY_BYTES  # an empty array has no bytes to count

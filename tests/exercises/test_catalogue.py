@@ -1,0 +1,44 @@
+"""The short accuracy run: every task and option, under one secret."""
+
+import math
+import re
+
+import numpy as np
+from scipy import stats
+
+from fitgrade import exercises
+from fitgrade.exercises import sampling
+from support import fitgrade
+
+
+def test_the_whole_catalogue_is_fair_and_sharp():
+    output = fitgrade("verify").stdout
+    totals = re.search(r"^all .*", output, re.MULTILINE)[0]
+    caught, mutants = map(int, re.findall(r"(\d+)/(\d+)", totals)[4])
+    assert caught >= 0.95 * mutants > 0
+
+
+def test_each_task_has_two_solutions_and_three_mistakes():
+    for task in map(exercises.load, exercises.FUNCTIONS):
+        task.check_complete()
+        assert len(task.solutions) >= 2, task.name
+        assert len({mistake.name for mistake in task.mistakes}) >= 3, task.name
+        assert task.example is not None, task.name
+
+
+def test_the_bootstrap_test_raises_a_false_alarm_with_a_chance_below_1e_9():
+    draws = 10 * sampling.RESAMPLES
+    # Ten counts are tested at once, so each is given to `plausible` among ten.
+    refused = [n for n in range(draws + 1) if not sampling.plausible(np.full(10, n), draws, 0.1)]
+    uneven = 10 * stats.binom.pmf(refused, draws, 0.1).sum()
+
+    def surjections(k):
+        return sum((-1) ** j * math.comb(k, j) * (k - j) ** 10 for j in range(k + 1))
+
+    one = np.array([math.comb(10, k) * surjections(k) / 10**10 for k in range(11)])
+    total = np.ones(1)
+    for _ in range(sampling.RESAMPLES):
+        total = np.convolve(total, one)
+    low, high = sampling.DISTINCT_ROWS
+    assert math.isclose(total.sum(), 1)
+    assert 0 < uneven + total[:low].sum() + total[high + 1 :].sum() < 1e-9
