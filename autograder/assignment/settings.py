@@ -11,6 +11,7 @@ from msgspec import Meta, Struct, field
 
 from fitgrade.autograder.assignment.policy import Policy, with_zones
 from fitgrade.autograder.errors import UserError, unknown
+from fitgrade.autograder.runtime.process import Limits
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -18,6 +19,9 @@ else:
     import tomli as tomllib
 
 FORMAT = 1
+SETTINGS_FILE = "assignment.toml"
+
+_IMPORT_NAMES = {"scikit-learn": "sklearn", "scikit_learn": "sklearn"}
 
 Points = Annotated[float, Meta(ge=0, le=10_000)]
 Detail = Literal["full", "hints", "scores"]
@@ -64,6 +68,16 @@ class Settings(Struct, frozen=True):
     limits: LimitSettings = field(default_factory=LimitSettings)
     feedback: Feedback = field(default_factory=Feedback)
     policy: Policy = field(default_factory=Policy)
+
+    @property
+    def worker_limits(self) -> Limits:
+        return Limits(self.limits.call_seconds, self.limits.task_seconds, self.limits.memory_mb)
+
+    @property
+    def packages(self) -> list[str]:
+        """Those that answers may use, by the names under which they are imported."""
+        allow = [_IMPORT_NAMES.get(name.lower(), name) for name in self.allow]
+        return list(dict.fromkeys(["numpy", *allow]))
 
 
 def read_settings(path: Path) -> Settings:

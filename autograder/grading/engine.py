@@ -39,9 +39,10 @@ class Grader:
         private: Sequence[Path] = (),
         *,
         trusted: bool = False,
+        sandbox: Sandbox | None = None,  # one that was started early, with the same arguments
     ) -> None:
         self.assignment, self._trusted = assignment, trusted
-        self._sandbox = Sandbox(
+        self._sandbox = sandbox or Sandbox(
             assignment.limits, assignment.rules.allow, [assignment.folder, *private]
         )
         self._start: Callable[[], Process] = self._sandbox.start
