@@ -105,7 +105,9 @@ class Policy(Struct, frozen=True):
         return structs.replace(self, extensions=extensions)
 
     def _zone(self) -> tzinfo | None:
-        return _named_zone(self.timezone) if self.timezone else self.due and self.due.tzinfo
+        if self.timezone:
+            return _named_zone(self.timezone)
+        return self.due.tzinfo if self.due else None
 
 
 def with_zones(table: Any) -> Any:

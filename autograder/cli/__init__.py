@@ -16,6 +16,11 @@ COMMANDS = {
     "build": "write the kit for the class, or one student's folder",
     "solution": "print a student's model solution",
     "grade": "grade a file, a folder of hand-ins or an LMS download",
+    "regrade": "grade the stored attempts again after an edit, and show whose score moved",
+    "settle": "decide about a hand-in that is held for review",
+    "override": "set a student's score, with a reason",
+    "written": "write the sheet of written answers, or merge its marks",
+    "gradebook": "write the grades as CSV, or into the LMS's own file",
     "export": "write the package that Gradescope, Otter or PrairieLearn runs",
 }
 

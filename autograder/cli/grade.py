@@ -1,16 +1,19 @@
+"""The heavy imports wait until the sandbox has been started, since it warms up meanwhile."""
+
 import argparse
-import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import msgspec
+from fitgrade.autograder.assignment.settings import SETTINGS_FILE, read_settings
+from fitgrade.autograder.cli.common import add_folder, add_jobs, student_id
+from fitgrade.autograder.sandbox import Sandbox
 
-from fitgrade.autograder.assignment.folder import Assignment, load
-from fitgrade.autograder.cli.common import add_folder, add_jobs, progress, student_id
-from fitgrade.autograder.cli.results import print_results
-from fitgrade.autograder.grading.batch import grade_class
-from fitgrade.autograder.grading.record import FORMAT, Result
-from fitgrade.autograder.lms.downloads import find_submissions
+if TYPE_CHECKING:
+    from fitgrade.autograder.assignment.folder import Assignment
+    from fitgrade.autograder.cli.results import Graded
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,29 +25,49 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    assignment = load(arguments.folder)
-    results = grade_paths(assignment, arguments.paths, arguments.student, arguments.jobs)
-    if arguments.json:
-        entries = [entry for result in results for entry in result.as_json(assignment)]
-        document = msgspec.json.encode({"format": FORMAT, "submissions": entries})
-        sys.stdout.buffer.write(document + b"\n")
-    else:
-        print_results(results)
+    folder, paths, student = arguments.folder, arguments.paths, arguments.student
+    with _early_sandbox(folder, paths, student) or nullcontext() as sandbox:
+        from fitgrade.autograder.assignment.folder import load
+        from fitgrade.autograder.cli.results import print_json, print_results
+
+        graded = grade_paths(load(folder), paths, student, arguments.jobs, sandbox=sandbox)
+    (print_json if arguments.json else print_results)(graded)
 
 
 def grade_paths(
-    assignment: Assignment,
+    assignment: "Assignment",
     paths: Sequence[Path],
     student: str | None = None,
     jobs: int | None = None,
     *,
     trusted: bool = False,
-) -> list[Result]:
-    submissions = find_submissions(paths, assignment.roster, student)
-    results = {}
-    with progress("Grading", len(submissions)) as advance:
-        for position, result in grade_class(assignment, submissions, jobs, paths, trusted=trusted):
-            if position not in results:
-                advance()
-            results[position] = result
-    return [results[position] for position in sorted(results)]
+    sandbox: Sandbox | None = None,
+) -> "Graded":
+    """Store the hand-ins, grade all that needs it, and write the feedback pages."""
+    from fitgrade.autograder.cli.books import update
+    from fitgrade.autograder.cli.results import Graded
+    from fitgrade.autograder.gradebook.book import Gradebook
+    from fitgrade.autograder.grading.batch import grade_class
+    from fitgrade.autograder.lms.downloads import find_submissions
+
+    submissions = find_submissions(paths, assignment.roster, student, assignment.name)
+    book = Gradebook(assignment)
+    ids = dict.fromkeys(book.add_all(submissions))
+    work = [attempt for attempt in book.pending() if attempt.stale or attempt.id in ids]
+    batch = partial(
+        grade_class, assignment, jobs=jobs, private=paths, trusted=trusted, sandbox=sandbox
+    )
+    standings = update(book, work, batch)
+    found = {attempt.id: attempt for each in standings for attempt in each.attempts}
+    # One that was discarded may belong to no standing.
+    attempts = [attempt for each in ids if (attempt := found.get(each) or book.attempt(each))]
+    return Graded(book.extended(), attempts, {each.student: each for each in standings})
+
+
+def _early_sandbox(folder: Path, paths: Sequence[Path], student: str | None) -> Sandbox | None:
+    """For what looks like one hand-in. A class has a sandbox on each core, or needs none."""
+    is_code = len(paths) == 1 and paths[0].suffix.lower() in (".py", ".ipynb")
+    if not (student or is_code) or not all(path.exists() for path in paths):
+        return None
+    settings = read_settings(folder / SETTINGS_FILE)
+    return Sandbox(settings.worker_limits, settings.packages, [folder, *paths])

@@ -1,34 +1,198 @@
-"""Shows results in the terminal."""
+"""Shows results and standings, in the terminal or as JSON."""
 
 import statistics
+import sys
 import textwrap
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+import msgspec
+
+from fitgrade.autograder.assignment.folder import Assignment
 from fitgrade.autograder.cli.common import print_table, printable
-from fitgrade.autograder.grading.record import Result
+from fitgrade.autograder.gradebook.pages import FOLDER
+from fitgrade.autograder.gradebook.records import Attempt, Standing, Status
+from fitgrade.autograder.gradebook.regrade import Change
+from fitgrade.autograder.grading.record import FORMAT, Result
 
 MAX_FAULTS_SHOWN = 3
+MAX_NAMES_SHOWN = 5  # of those who handed in nothing, when one file was graded
+
+_NO_GRADE: dict[Status, str] = {
+    "missing": "No hand-in",
+    "pending": "Not graded yet (`fitgrade regrade`)",
+    "review": "Held for review (`fitgrade settle`)",
+    "unreadable": "Unreadable (`fitgrade override` sets a score)",
+    "late": "After the close (`policy.extensions` lets it count)",
+    "undated": "Late by an unknown time (`fitgrade settle --time`)",
+    "unmarked": "Written answers to mark (`fitgrade written`)",
+}
 
 
-def print_results(results: Sequence[Result]) -> None:
+@dataclass(frozen=True)
+class Graded:
+    """One run's hand-ins, and where the whole class stands after it."""
+
+    assignment: Assignment
+    attempts: list[Attempt]
+    standings: dict[str, Standing]
+
+    @property
+    def results(self) -> list[tuple[Attempt, Result]]:
+        return [(attempt, attempt.result) for attempt in self.attempts if attempt.result]
+
+    def counted_for(self, student: str, attempt: Attempt) -> Standing | None:
+        standing = self.standings.get(student)
+        return (
+            standing
+            if standing and standing.counted and standing.counted.id == attempt.id
+            else None
+        )
+
+
+def print_json(graded: Graded) -> None:
+    entries = [
+        entry | _final_fields(graded, entry["student"], attempt)
+        for attempt, result in graded.results
+        for entry in result.as_json(graded.assignment)
+    ]
+    missing = [each.student for each in graded.standings.values() if each.status == "missing"]
+    document = {"format": FORMAT, "submissions": entries, "missing": missing}
+    sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")
+    print_notes(_untimed(graded.assignment, graded.standings.values()), stderr=True)
+
+
+def print_results(graded: Graded) -> None:
     """A line for each hand-in, and for a single one its tasks as well."""
-    rows = [
+    results = [result for _, result in graded.results]
+    rows: list[list[object]] = [
         [", ".join([r.student, *r.group]), r.marks.file, r.marks.score, r.marks.max_score, _lost(r)]
         for r in results
     ]
-    print_table(["student", "file", "score", "of", "where points were lost"], rows)
+    headers = ["student", "file", "score", "of", "where points were lost"]
+    if any(finals := [_final(graded, attempt, result) for attempt, result in graded.results]):
+        headers.insert(4, "final")
+        for row, final in zip(rows, finals, strict=True):
+            row.insert(4, final)
+    print_table(headers, rows)
     if len(results) == 1 and results[0].status != "unreadable":
         _print_tasks(results[0])
-    notes = [f"{r.student}: {note}" for r in results for note in r.notes]
-    notes += [f"{r.student}: {r.message}" for r in results if r.status == "unreadable"]
-    if notes:
-        print("\nFor your attention:")
-        print(textwrap.indent(printable("\n".join(notes)), "  "))
+    present = {student for attempt in graded.attempts for student in attempt.students}
+    shown = [s for s in graded.standings.values() if s.student in present or s.status == "missing"]
+    kept = [result for attempt, result in graded.results if not attempt.settlement.discarded]
+    limit = MAX_NAMES_SHOWN if len(results) == 1 else None
+    print_notes(attention(graded.assignment, shown, kept, limit))
     statuses = Counter(result.status for result in results)
     summary = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
     scores = [result.marks.score for result in results if result.status == "graded"]
     print(f"\n{summary}." + (f" Mean score {statistics.mean(scores):.1f}." if scores[1:] else ""))
+    print(f"Feedback pages are in {graded.assignment.folder / FOLDER}")
+
+
+def print_changes(changes: Sequence[Change]) -> None:
+    if changes:
+        print(f"Regrading changed the result of {count(len(changes), 'student')}:\n")
+        rows = [
+            [c.after.student, outcome(c.before), outcome(c.after), "; ".join(c.reasons)]
+            for c in changes
+        ]
+        print_table(["student", "was", "now", "why"], rows)
+        print()
+
+
+def print_notes(notes: Sequence[str], *, stderr: bool = False) -> None:
+    if notes:
+        text = textwrap.indent(printable("\n".join(notes)), "  ")
+        print(f"\nFor your attention:\n{text}", file=sys.stderr if stderr else sys.stdout)
+
+
+def print_standing(assignment: Assignment, standing: Standing) -> None:
+    print(printable(f"{standing.student}: {outcome(standing)}"))
+    print_notes(attention(assignment, [standing]))
+
+
+def attention(
+    assignment: Assignment,
+    standings: Sequence[Standing],
+    results: Sequence[Result] | None = None,
+    limit: int | None = None,
+) -> list[str]:
+    """What the instructor should know of these students and `results`, by default those that
+    count. Each list of who has no grade is cut to `limit` names.
+    """
+    if results is None:
+        results = [each.result for each in standings if each.result]
+    notes = [f"{r.student}: {note}" for r in results for note in r.notes]
+    notes += [f"{r.student}: {r.message}" for r in results if r.status == "unreadable"]
+    notes += [f"{each.student}: {note}" for each in standings for note in each.notes]
+    ungraded = defaultdict(list)
+    for each in standings:
+        ungraded[each.status].append(each.student)
+    for status, cause in _NO_GRADE.items():
+        if names := ungraded.get(status):
+            more = len(names) - len(names[:limit])
+            notes.append(f"{cause}: {', '.join(names[:limit])}" + f", and {more} more" * bool(more))
+    return list(dict.fromkeys(notes + _untimed(assignment, standings)))
+
+
+def outcome(standing: Standing) -> str:
+    if standing.score is None:
+        return standing.status
+    return f"{standing.score:g} of {standing.max_score:g}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _untimed(assignment: Assignment, standings: Iterable[Standing]) -> list[str]:
+    """Canvas gives no time either, but it flags those that are late."""
+    policy = assignment.settings.policy
+    untimed = [
+        attempt
+        for each in standings
+        if (attempt := each.counted) and each.status in ("graded", "unmarked")
+        if not attempt.submitted and attempt.arrival.origin.get("lms") != "canvas"
+        if policy.lateness(attempt.received, attempt.students).days
+    ]
+    note = (
+        f"No time is known for the work of {count(len(untimed), 'student')}, so it counts as on "
+        "time. `fitgrade settle --time` gives a late one its time."
+    )
+    return [note] if untimed else []
+
+
+def _final_fields(graded: Graded, student: str, attempt: Attempt) -> dict[str, Any]:
+    fields = {
+        "submitted": attempt.submitted,
+        "counted": bool(graded.counted_for(student, attempt)),
+        "final": None,
+    }
+    if standing := graded.standings.get(student):
+        final = {
+            "status": standing.status,
+            "score": standing.score,
+            "max_score": standing.max_score,
+            "days_late": standing.lateness.days,
+            "penalty": standing.lateness.penalty,
+            "notes": standing.notes,
+        }
+        return fields | {"final": final}
+    return fields
+
+
+def _final(graded: Graded, attempt: Attempt, result: Result) -> str:
+    """The final grade, where it is not just the attempt's own."""
+    standing = graded.counted_for(attempt.students[0], attempt)
+    if standing is None:
+        return "not counted"
+    if standing.overrides:
+        return f"{outcome(standing)} (override)"
+    if standing.status == "graded" and standing.lateness.days:
+        return f"{outcome(standing)} ({count(standing.lateness.days, 'day')} late)"
+    return "" if standing.status == result.status and not standing.written else outcome(standing)
 
 
 def _lost(result: Result) -> str:

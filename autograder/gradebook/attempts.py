@@ -93,8 +93,7 @@ class AttemptStore:
         A result with `fault` or `stalled` is never current, so a loop that runs until nothing is
         pending passes `retry=False`, which leaves those out.
         """
-        kept = (attempt for attempt in self.attempts() if not attempt.settlement.discarded)
-        return [attempt for attempt in kept if attempt.stale or (retry and not attempt.current)]
+        return [each for each in self.attempts() if each.stale or (retry and not each.current)]
 
     def files(self, attempt: Attempt) -> dict[str, bytes]:
         """As they were handed in. Raises `Unreadable` if they could not be read then."""

@@ -1,6 +1,8 @@
 """What a result depends on. While none of it changes, the result is not made again."""
 
+import ast
 import hashlib
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -24,7 +26,8 @@ class Basis:
         settings = msgspec.to_builtins(assignment.settings)
         settings |= dict.fromkeys(_NOT_FOR_GRADING)
         settings["written"] = [question.name for question in assignment.settings.written]
-        own_tasks = _digest_files(task_files(assignment.folder))
+        code = task_files(assignment.folder)
+        own_tasks = _digest_files([*code, *_data_files(code, assignment.folder)])
         self._common = digest(build(), assignment.secret, settings, own_tasks)
 
     def of(self, students: Sequence[str], stamp: Stamp | None, shared_stamp: bool) -> str:
@@ -45,6 +48,16 @@ def build() -> str:
     folders += [tasks, tasks.parent / "reference"]
     code = _digest_files(path for folder in folders for path in sorted(folder.rglob("*.py")))
     return digest(code, sys.version_info[:2], np.__version__)
+
+
+def _data_files(code: Sequence[Path], folder: Path) -> list[Path]:
+    """The files that the instructor's tasks name, as in `HERE / "data" / "houses.csv"`."""
+    nodes = (node for path in code for node in ast.walk(ast.parse(path.read_bytes())))
+    texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+    places = {folder, *(path.parent for path in code)}
+    # Unlike Path's methods, these two accept any text.
+    places |= {place / t for place in places for t in texts if os.path.isdir(place / t)}  # noqa: PTH112
+    return sorted({place / t for place in places for t in texts if os.path.isfile(place / t)})  # noqa: PTH113
 
 
 def _digest_files(paths: Iterable[Path]) -> str:

@@ -55,7 +55,7 @@ class Gradebook(AttemptStore):
 
     def set_extension(self, student: str, until: datetime | None) -> None:
         """It takes the place of the student's extension in assignment.toml. None removes it."""
-        policy, student = self.assignment.settings.policy, self._known(student)
+        policy, student = self.assignment.settings.policy, self.known(student)
         if until and not policy.due:
             raise UserError("An extension needs `policy.due` in assignment.toml.")
         with self._database.writing() as db:
@@ -69,7 +69,7 @@ class Gradebook(AttemptStore):
 
         The final score needs no hand-in, and holds whatever else is in the way of a grade.
         """
-        student = self._known(student)
+        student = self.known(student)
         maxima = task_maxima(self.assignment, student, self.standing(student).result)
         if task not in maxima:
             raise UserError(f"For {student}: {unknown('task', task, filter(None, maxima))}")
@@ -83,13 +83,13 @@ class Gradebook(AttemptStore):
             db.execute("INSERT INTO overrides VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def remove_override(self, student: str, task: str = "") -> None:
-        student = self._known(student)
+        student = self.known(student)
         with self._database.writing() as db:
             if not self._delete_override(db, student, task):
                 what = f"the task '{task}'" if task else "the final score"
                 raise UserError(f"{student} has no override of {what}.")
 
-    def set_written(self, marks: Iterable[tuple[str, str, str, float, str]]) -> None:
+    def set_written(self, marks: Iterable[tuple[str, str, str, float | None, str]]) -> None:
         """Each is (student, question, `answer_id`, score, comment)."""
         with self._database.writing() as db:
             db.executemany("INSERT OR REPLACE INTO written VALUES (?, ?, ?, ?, ?)", marks)
@@ -110,13 +110,13 @@ class Gradebook(AttemptStore):
         in review with the same stamp. `submitted` sets its time. `discard` stops it counting,
         and any later decision brings it back.
         """
-        own = self.standing(self._known(student))
+        own = self.standing(self.known(student))
         if not own.attempts:
             raise UserError(f"{own.student} has handed in nothing.")
         counted = own.counted or own.attempts[-1]
         if variant:
             _check_variant(counted, variant, moving=bool(to))
-        owner = to and self._known(to, new=True)
+        owner = to and self.known(to, new=True)
         settled = []
         with self._database.writing() as db:
             for attempt in self._load(db, own.student):
@@ -138,12 +138,7 @@ class Gradebook(AttemptStore):
         with self._database.writing() as db:
             db.execute("INSERT OR IGNORE INTO events VALUES ('revealed', ?)", [now()])
 
-    def _given(self, attempt: Attempt, student: str, owner: str) -> dict[str, str]:
-        given = attempt.settlement.given_to
-        arrived = attempt.arrival.students
-        return given | {s: owner for s in arrived if self.student_id(given.get(s, s)) == student}
-
-    def _known(self, any_id: str, *, new: bool = False) -> str:
+    def known(self, any_id: str, *, new: bool = False) -> str:
         """The ID of a student on the roster or, unless `new`, of one who has handed in."""
         roster, student = self.assignment.roster, self.student_id(any_id)
         if roster.find(student) if roster else new:
@@ -154,6 +149,11 @@ class Gradebook(AttemptStore):
                 return student
             ids += {each for attempt in self.attempts() for each in attempt.students}
         raise UserError(unknown("student", any_id, ids))
+
+    def _given(self, attempt: Attempt, student: str, owner: str) -> dict[str, str]:
+        given = attempt.settlement.given_to
+        arrived = attempt.arrival.students
+        return given | {s: owner for s in arrived if self.student_id(given.get(s, s)) == student}
 
     def _delete_override(self, db: sqlite3.Connection, student: str, task: str) -> int:
         rows = [(each, task) for each in self._all_ids(student)]

@@ -22,7 +22,8 @@ class Decisions:
     """The instructor's, about one student."""
 
     overrides: dict[str, Override] = field(default_factory=dict)  # by task
-    marks: dict[tuple[str, str], tuple[float, str]] = field(default_factory=dict)  # see `_written`
+    # The score and the comment, by question and `answer_id`.
+    marks: dict[tuple[str, str], tuple[float | None, str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,9 @@ def standing(
     attempts = _in_order(attempts)
     candidates = _candidates(assignment, attempts, revealed)
     usable = [each for each in candidates if each.status not in ("unreadable", "late")]
+    chosen = (usable or candidates)[-1] if candidates else None
     if usable and assignment.settings.policy.count == "best":
         chosen = max(reversed(usable), key=lambda each: each.merit)
-    else:
-        chosen = (usable or candidates)[-1] if candidates else None
     status: Status = chosen.status if chosen else "missing"
     result = chosen.attempt.result if chosen and status == "graded" else None
     lateness = chosen.lateness if chosen else Lateness()

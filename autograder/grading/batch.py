@@ -8,44 +8,43 @@ from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import Assignment
 from fitgrade.autograder.grading import pool
 from fitgrade.autograder.grading.engine import Grader
-from fitgrade.autograder.grading.identity import owns, shared_stamps
 from fitgrade.autograder.grading.record import Result
 from fitgrade.autograder.grading.submission import Submission
+from fitgrade.autograder.sandbox import Sandbox
+
+Job = tuple[Submission, bool]  # with whether another submitter's file has the same stamp
 
 
 def grade_class(
     assignment: Assignment,
-    submissions: Sequence[Submission],
+    work: Sequence[Job],
     jobs: int | None = None,
     private: Sequence[Path] = (),
     *,
     trusted: bool = False,
+    sandbox: Sandbox | None = None,
 ) -> Iterator[tuple[int, Result]]:
-    """Yield (position, result). A position comes again if its result has to be replaced."""
+    """Yield each (position, result) once. A `sandbox` that is warm already serves a lone job."""
     cases = Cases(assignment)
     make_grader = partial(Grader, assignment, cases, private, trusted=trusted)
-    if len(submissions) > 1:
-        _build_hidden_cases(assignment, cases, submissions)
-    stamps, stalled = {}, []
-    for position, result in pool.run(make_grader, Grader.grade, submissions, jobs):
-        stamps[position] = (submissions[position].students, result.stamp)
-        stalled += [position] * result.stalled
-        yield position, result
-
-    shared = set() if assignment.roster else shared_stamps(stamps.values())
-    held = [
-        position
-        for position, (students, stamp) in stamps.items()
-        if stamp and stamp.code in shared and not owns(assignment, students, stamp)
-    ]
-
-    def grade_again(grader: Grader, position: int) -> Result:
-        return grader.grade(submissions[position], shared_stamp=position in held)
-
+    if len(work) == 1:
+        make_grader = partial(make_grader, sandbox=sandbox)
+    else:
+        _build_hidden_cases(assignment, cases, (submission for submission, _ in work))
+    stalled = []
+    for position, result in pool.run(make_grader, _grade, work, jobs):
+        if result.stalled:
+            stalled.append(position)
+        else:
+            yield position, result
     # A wall-clock expiry is retried once, alone.
-    for positions, width in ((held, jobs), (stalled, 1)):
-        for index, result in pool.run(make_grader, grade_again, positions, width):
-            yield positions[index], result
+    for index, result in pool.run(make_grader, _grade, [work[each] for each in stalled], 1):
+        yield stalled[index], result
+
+
+def _grade(grader: Grader, job: Job) -> Result:
+    submission, shared_stamp = job
+    return grader.grade(submission, shared_stamp=shared_stamp)
 
 
 def _build_hidden_cases(
