@@ -6,9 +6,9 @@ from fitgrade.exercises.data_questions.building import in_random_units, with_ans
 
 DEGREES = [1, 2, 3, 4, 5]
 ROWS = 16  # for training, and as many for validation: overfitting shows only on few rows
-NOISE = 0.08
-VALIDATION_MARGIN = 1.2  # every other degree has at least this many times the error
-LEAVE_ONE_OUT_MARGIN = 1.05
+NOISE = 0.03
+MARGIN = 1.2  # every other degree has at least this many times the error
+POOLED_MARGIN = 1.05  # leaving one out of all the rows, where one more weight costs little
 
 
 @question(points=3, choices=DEGREES)
@@ -18,7 +18,7 @@ def best_degree(rng: Rng) -> Dataset:
     The file has the columns `x`, `y` and `validation`, which is 0 in a training row and 1 in a
     validation row. For each degree from 1 to 5, fit a polynomial in x, with an intercept, to the
     training rows by least squares. The answer is the degree whose fit has the least mean squared
-    error on the validation rows.
+    error on the validation rows, which cover a somewhat wider range of x.
 
     Training error falls with every added power, so only rows that the fit has not seen can tell
     signal from noise.
@@ -29,6 +29,7 @@ def best_degree(rng: Rng) -> Dataset:
 def _columns(rng: Rng, answer: int) -> dict[str, Vector]:
     # Points crowd towards both ends, where a fit with some rows held out is least stable.
     t = np.cos(np.pi * (np.tile(np.arange(ROWS), 2) + rng.uniform(0.1, 0.9, 2 * ROWS)) / ROWS)
+    t[:ROWS] *= 0.7  # validation reaches further out, where a needless power does most harm
     basis = chebvander(t, max(DEGREES))
     weights = np.append(rng.uniform(-0.4, 0.4, answer), rng.choice([-1, 1]))
     y = in_random_units(rng, basis[:, : answer + 1] @ weights + NOISE * _noise(rng, basis, answer))
@@ -38,9 +39,9 @@ def _columns(rng: Rng, answer: int) -> dict[str, Vector]:
         A = basis[:, : degree + 1]
         fitted = A[ROWS:] @ np.linalg.lstsq(A[:ROWS], y[:ROWS], rcond=None)[0]
         held_out[i] = np.mean((y[ROWS:] - fitted) ** 2)
-    _require_lead(held_out, answer, VALIDATION_MARGIN)
-    for rows in (ROWS, 2 * ROWS):
-        _require_lead(_leave_one_out(basis[:rows], y[:rows]), answer, LEAVE_ONE_OUT_MARGIN)
+    _require_lead(held_out, answer, MARGIN)
+    _require_lead(_leave_one_out(basis[:ROWS], y[:ROWS]), answer, MARGIN)
+    _require_lead(_leave_one_out(basis, y), answer, POOLED_MARGIN)
 
     x = (rng.uniform(-1, 1) + rng.uniform(2, 4) * t).round(4)
     order = rng.permutation(2 * ROWS)
@@ -54,9 +55,11 @@ def _noise(rng: Rng, basis: Matrix, degree: int) -> Vector:
     """
     train, validation = basis[:ROWS], basis[ROWS:]
     higher = np.linalg.qr(train)[0][:, degree + 1 :]
-    lure = higher @ (rng.uniform(0.8, 0.9, higher.shape[1]) * rng.choice([-1, 1], higher.shape[1]))
+    lure = higher @ (
+        rng.uniform(0.55, 0.65, higher.shape[1]) * rng.choice([-1, 1], higher.shape[1])
+    )
     cancelling = np.linalg.lstsq(validation.T, -train.T @ lure, rcond=None)[0]
-    return np.append(lure + _scatter(rng, train), cancelling + 0.8 * _scatter(rng, validation))
+    return np.append(lure + _scatter(rng, train), cancelling + _scatter(rng, validation))
 
 
 def _scatter(rng: Rng, basis: Matrix) -> Vector:

@@ -90,9 +90,9 @@ def features_where(test):
     return lambda t: np.array(FEATURES)[test(t[FEATURES].to_numpy(), t.y.to_numpy())].tolist()
 
 
-def raises_rss(X, y):
-    without = [squared_error(np.delete(X, j, axis=1), y) for j in range(X.shape[1])]
-    return np.array(without) > 1.1 * squared_error(X, y)
+def raises_error(X, y, *split):
+    without = [squared_error(np.delete(X, j, axis=1), y, *split) for j in range(X.shape[1])]
+    return np.array(without) > 1.1 * squared_error(X, y, *split)
 
 
 def stepwise(score):
@@ -125,7 +125,10 @@ METHODS = {
         ),
     },
     "relevant_features": {
-        "rise in RSS": features_where(raises_rss),
+        "rise in RSS": features_where(raises_error),
+        "rise in validation error": features_where(
+            lambda X, y: raises_error(X, y, slice(100), slice(100, None))
+        ),
         "t-statistics": features_where(lambda X, y: t_statistics(X, y) > 2),
         "correlation": features_where(lambda X, y: abs(np.corrcoef(X.T, y)[-1, :-1]) > 0.2),
         "stepwise by AIC": stepwise(aic),
