@@ -11,7 +11,9 @@ from fitgrade.autograder.runtime.source import read_sources
 TASKS = {"double": ["x"], "add": ["a", "b"], "best": []}
 DOUBLE = "def double(x):\n    return 2 * x\n"
 ADD = "def add(a, b):\n    return a + b\n"
-STUB = 'def double(x):\n    """Twice x."""\n    raise NotImplementedError("double")\n'
+STUB = (
+    'def double(x):\n    """Given x,\n    return 2x."""\n    raise NotImplementedError("double")\n'
+)
 
 
 def notebook(*cells, **extra):

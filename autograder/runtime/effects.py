@@ -63,8 +63,8 @@ def effects_of(body: Iterable[ast.stmt]) -> Effects:
         elif isinstance(node, ast.Return) and node.value:
             _call(effects, node.value, for_effect=False)
         for part in (getattr(node, "test", None), getattr(node, "value", None)):
-            if isinstance(part, ast.NamedExpr):
-                _assign(effects, node, [part.target])
+            if isinstance(named := getattr(part, "left", part), ast.NamedExpr):
+                _assign(effects, node, [named.target])
     return effects
 
 
@@ -112,6 +112,15 @@ def suites(node: ast.stmt) -> list[list[ast.stmt]]:
     found = [getattr(part, "body", None) for part in (node, *clauses)]
     found += [getattr(node, "orelse", None), getattr(node, "finalbody", None)]
     return [suite for suite in found if suite]
+
+
+def assigned_value(node: ast.stmt, name: str) -> ast.expr | None:
+    """Return the expression that an assignment gives to the name, also in `a, b = 1, 2`."""
+    value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else None
+    if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple | ast.List):
+        pairs = zip(node.targets[0].elts, getattr(value, "elts", ()), strict=False)
+        return next((item for target, item in pairs if last_name(target) == name), None)
+    return value
 
 
 def bound_name(alias: ast.alias) -> str:

@@ -199,6 +199,15 @@ class Experiments:
             self._writes[function] = (written - local) | effects.declared_global
         return self._writes[function]
 
+    def is_trial_of(self, reader: Statement, statement: Statement, name: str) -> bool:
+        """Say whether a loop changes a function's own cache or log just by calling it."""
+        return (
+            isinstance(statement.node, ast.For | ast.While)
+            and name not in statement.reads
+            and not statement.reads.keys().isdisjoint(reader.effects.binds)
+            and self.is_changed_in(reader, name)
+        )
+
     def is_changed_in(self, statement: Statement, name: str) -> bool:
         """Say whether the statement defines a function that changes the global."""
         node = statement.node

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from .effects import is_placeholder, last_name
+from .effects import assigned_value, is_placeholder, last_name
 from .script import Script
 from .statements import Statement
 
@@ -40,11 +40,7 @@ def assignments(script: Script, name: str) -> Iterator[tuple[Statement, ast.expr
 
 def _assigned(statement: Statement, name: str) -> Iterator[tuple[Statement, ast.expr | None]]:
     for node in reversed(statement.effects.binds[name]):
-        value = node.value if isinstance(node, ast.Assign | ast.AnnAssign) else None
-        target = node.targets[0] if isinstance(node, ast.Assign) else None
-        if isinstance(target, ast.Tuple | ast.List):
-            pairs = zip(target.elts, getattr(value, "elts", ()), strict=False)
-            value = next((item for part, item in pairs if last_name(part) == name), None)
+        value = assigned_value(node, name)
         if value is None or not is_placeholder(value):
             yield statement, value
 

@@ -104,7 +104,8 @@ def _statement(text: str, start: int, limit: int) -> tuple[int, str]:
     """Return the end of the statement at `start`, and its text without notebook magics."""
     pieces = []
     margin = body = None
-    done, previous, compound = start, "", False
+    done, previous = start, ""
+    compound = has_returned = False
     while found := _NEXT_CODE.search(text, done, limit):
         indent, first = len(found[1].expandtabs()), found.end(1)
         if margin is None:
@@ -117,8 +118,9 @@ def _statement(text: str, start: int, limit: int) -> tuple[int, str]:
                 break
         elif body is None:
             body = indent
-        elif indent < body and _DEFINITION.match(text, first):
-            break  # the next function, indented by mistake
+        elif indent < body and (has_returned or _DEFINITION.match(text, first)):
+            break  # what follows the function, indented by mistake
+        has_returned = indent == body and text.startswith(("return ", "raise "), first)
         pieces.append(text[done:first])
         if magic := _MAGIC.match(text, first, limit):
             done = magic.end()

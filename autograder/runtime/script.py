@@ -10,6 +10,7 @@ from enum import Enum, auto
 from .effects import (
     Function,
     accepts,
+    assigned_value,
     bound_name,
     code_objects,
     is_stub,
@@ -195,7 +196,7 @@ class Script:
             return self._import_kind(statement, node, name, depth)
         if not isinstance(node, ast.Assign | ast.AnnAssign):
             return Kind.LEFTOVER if isinstance(node, ast.For) else Kind.VALUE
-        value = node.value
+        value = assigned_value(node, name)
         if isinstance(value, ast.Lambda):
             return Kind.FUNCTION
         if isinstance(value, ast.Call):

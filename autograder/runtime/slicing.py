@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from .effects import Definition, Import, accepts, is_placeholder, last_name, parameters, root
+from .effects import Definition, accepts, is_placeholder, last_name, parameters, root
 from .experiments import Experiments, is_endless, is_random
 from .script import Kind, Script
 from .statements import Statement
@@ -29,7 +29,7 @@ class Event(NamedTuple):
 
     @property
     def builds_on_earlier(self) -> bool:
-        return self.kind is None or self.statement.is_conditional
+        return self.kind is None or self.statement.is_conditional or self.statement.is_plain_import
 
 
 @dataclass
@@ -132,6 +132,9 @@ class Slicer:
                 current = event if is_kept else current
             if is_kept:
                 events.append(event)
+        if reader and not is_free:
+            is_trial = self._experiments.is_trial_of
+            events[1:] = (e for e in events[1:] if not is_trial(reader, e.statement, name))
         return events
 
     def _corrects(self, name: str, old: Event, new: Event) -> bool:
@@ -145,7 +148,7 @@ class Slicer:
                 return accepts(after, count) or accepts(after, count - len(before.args.defaults))
             return old.kind is not Kind.VALUE or _is_empty(old.statement)
         if old.kind in (Kind.FUNCTION, Kind.IMPORT) or new.kind is Kind.IMPORT:
-            return old.kind is new.kind and _module_of(statement).startswith("numpy")
+            return old.kind is new.kind and (statement.is_plain_import or _is_from_numpy(statement))
         if _is_constant(name) or _is_empty(old.statement):
             return True
         return not statement.is_conditional and not self._is_reused(name, statement)
@@ -210,8 +213,8 @@ class Slicer:
         binders = script.binders.get(name, [])
         is_module = any(script.own_module(name, s) for s in binders)
         is_imported = not is_module and any(script.kind(s, name) is Kind.IMPORT for s in binders)
-        if is_imported or name in self._tasks:
-            return changers  # a call such as np.save(...) is made for its own sake
+        if is_imported or name in self._tasks or any(map(is_random, binders)):
+            return changers  # np.save(...) or rng.shuffle(...) is called for its own sake
         receivers = [] if is_module else self._receivers.get(name, [])
         return changers + receivers + self._indirect_changers.get(name, [])
 
@@ -290,8 +293,5 @@ def _is_empty(statement: Statement) -> bool:
     return is_placeholder(value) or [] in (getattr(value, "elts", 0), getattr(value, "keys", 0))
 
 
-def _module_of(statement: Statement) -> str:
-    node = statement.node
-    if not isinstance(node, Import):
-        return ""
-    return getattr(node, "module", None) or node.names[0].name
+def _is_from_numpy(statement: Statement) -> bool:
+    return (getattr(statement.node, "module", None) or "").startswith("numpy")

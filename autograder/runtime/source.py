@@ -12,6 +12,7 @@ from typing import Any, Literal, TypedDict
 
 MAX_CANDIDATES = 6
 MAX_CHARACTERS = 1_000_000  # of code and Markdown in one file, and of the modules that it imports
+MAX_BRACKETS = 2_000_000  # in a notebook's JSON, where each costs far more memory than its byte
 KIT_SUPPORT = "_fitgrade"
 
 _KIT_FILE = re.compile(r"(^|/)(tests/|(check|conftest|test_[^/]*)\.py$)")
@@ -21,7 +22,10 @@ _COPY_MARK = re.compile(r"( ?\(\d+\)|-\d+)$")  # added by a browser or an LMS
 _DEFINITION = re.compile(r"^[^\S\n]*(?:def[^\S\n]+(\w+)|(\w+)[^\S\n]*(?::[^=\n]*)?=(?!=))", re.M)
 _FROM_IMPORT = re.compile(r"^[ \t]*from +([\w.]+) +import *(\([^()]*\)|.*)", re.M)
 _IMPORT_LINE = re.compile(r"^.*(?:import|%run).*", re.M)
-_WORK = re.compile(r"^[^\S\n]+return +(?!None)|(?:: +return|= *lambda)\b", re.M)
+_DOCSTRING_OR_COMMENT = re.compile(r'#.*|"""[\s\S]*?"""')
+_FUNCTION = re.compile(r"^[ \t]*def +(\w+)(.*(?:\n(?:[ \t)].*)?)*)", re.M)
+_RETURN = re.compile(r"\breturn\b *(?!None|\.\.\.)\S")
+_FILLED_IN = re.compile(r"^(\w+) *= *(?!None|\.\.\.)\S", re.M)
 
 
 class Unreadable(Exception):
@@ -54,14 +58,14 @@ def read_sources(files: Mapping[str, bytes], tasks: Collection[str]) -> list[Sou
     defined = {source.name: _defined(source, tasks) for source in sources}
     # A student may call their only file test_1.py. The kit's own files define no task.
     found = [s for s in own if defined[s.name]] or [s for s in sources if defined[s.name]]
-    work = {source.name: len(_WORK.findall(source.text())) for source in found + own}
+    work = {source.name: len(_worked(source, tasks)) for source in found + own}
     if damage and not any(work[source.name] for source in found):
         raise Unreadable(damage[0])  # the work is in the damaged file, not in the stub beside it
     found = found or [source for source in own if _CODE_NAME.search(source.name)]
     if not found:
         raise Unreadable(_no_code(files))
 
-    found.sort(key=lambda s: (not work[s.name], -len(defined[s.name]), -work[s.name], s.name))
+    found.sort(key=lambda s: (-work[s.name], -len(defined[s.name]), s.name))
     if not defined[found[0].name]:
         del found[1:]
     scripts = _scripts(own)
@@ -109,6 +113,8 @@ def _cells(name: str, data: bytes) -> list[Cell]:
 
 
 def _notebook_cells(name: str, text: str) -> list[Cell]:
+    if text.count("{") + text.count("[") > MAX_BRACKETS:
+        raise Unreadable(f"{name} holds too much stored output. Clear it and save again.")
     try:
         notebook = json.loads(text, strict=False)
         sheets = notebook.get("worksheets") or [notebook]  # formats 2 and 3 have worksheets
@@ -134,9 +140,20 @@ def _clean(text: str) -> str:
     return re.sub(r"\r+\n?", "\n", text).encode(errors="replace").decode()
 
 
+def _code(source: Source) -> str:
+    return "\n".join(cell["text"] for cell in source.cells if cell["kind"] != "markdown")
+
+
+def _worked(source: Source, tasks: Collection[str]) -> set[str]:
+    """Return the tasks that seem to be more than stubs."""
+    code = _DOCSTRING_OR_COMMENT.sub("", _code(source))
+    functions = {name for name, body in _FUNCTION.findall(code) if _RETURN.search(body)}
+    return functions.union(_FILLED_IN.findall(code)).intersection(tasks)
+
+
 def _defined(source: Source, tasks: Collection[str]) -> set[str]:
     """Return the tasks that a file seems to define or import."""
-    code = "\n".join(cell["text"] for cell in source.cells if cell["kind"] != "markdown")
+    code = _code(source)
     names = {function or variable for function, variable in _DEFINITION.findall(code)}
     for _, imported in _FROM_IMPORT.findall(code):
         names.update(re.findall(r"\w+", imported))
@@ -184,16 +201,19 @@ def _distance(home: tuple[str, ...], script: Source) -> tuple[bool, int]:
 
 def _without_parts(sources: list[Source], defined: Mapping[str, set[str]]) -> list[Source]:
     """Drop a module whose answers another file imports: it is a part, not a second copy."""
-
-    def is_part(part: Source, whole: Source) -> bool:
-        taken: set[str] = set()
+    parts = set()
+    for whole in sources:
+        taken: dict[str, set[str]] = {}
         for module, imported in _FROM_IMPORT.findall(whole.text()):
-            if whole.modules.get(module) == part.text():
-                taken.update(defined[part.name] if "*" in imported else re.split(r"\W", imported))
+            taken.setdefault(module, set()).update(re.findall(r"\w+|\*", imported))
         redefined = {function for function, _ in _DEFINITION.findall(whole.text())}
-        return bool(taken) and defined[part.name] <= taken - redefined
-
-    return [s for s in sources if not any(is_part(s, whole) for whole in sources)] or sources
+        for module in taken.keys() & whole.modules.keys():
+            for part in sources:
+                answers = defined[part.name]
+                is_taken = "*" in taken[module] or answers <= taken[module]
+                if is_taken and not answers & redefined and whole.modules[module] == part.text():
+                    parts.add(part.name)
+    return [source for source in sources if source.name not in parts] or sources
 
 
 def _no_code(files: Mapping[str, bytes]) -> str:

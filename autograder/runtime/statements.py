@@ -50,6 +50,11 @@ class Statement:
         return hasattr(self.node, "body") and not isinstance(self.node, Definition)
 
     @property
+    def is_plain_import(self) -> bool:
+        """Whether it is like `import a.b`, which adds to what `import a.c` gave."""
+        return isinstance(self.node, ast.Import) and not self.node.names[0].asname
+
+    @property
     def error(self) -> SyntaxError | None:
         """The syntax error, including those that only the compiler finds."""
         return self._error if self.code is _NOTHING else None

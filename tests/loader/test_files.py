@@ -57,6 +57,7 @@ def test_copies_are_candidates_but_duplicates_and_parts_are_not():
         ({"hw.ipynb": WORKED[:-9], "hw.py": STUB}, "cut short"),
         ({"hw.ipynb": '{"a":' * 100_000}, "cut short"),
         ({"hw.py": "#" * 1_000_001}, "characters of code"),
+        ({"hw.ipynb": "{" * 2_000_001}, "too much stored output"),
         ({"a.zip": zipped({"hw.py": DOUBLE})[:-30]}, "not a whole zip"),
         ({"a.zip": zipped({"..\\hw.py": DOUBLE})}, "outside"),
         ({"a.zip": zipped({"/hw.py": DOUBLE})}, "outside"),

@@ -98,6 +98,14 @@ SURROUNDINGS = {
     "open string above": ['def add(a, b):\n    """Sum.\n    return 1\ndef double(x):\n    """Two."""\n    return 2 * x'],
     "next function indented": [DOUBLE + " def add(a, b):\n    return a +"],
     "old version in quotes": [DOUBLE + '"""\ndef double(x):\n    return 0\n"""\nprint "x"'],
+    "shared generator": ["import numpy as np\nrng = np.random.default_rng(0)", "def double(x): return 2 * x + 0 * rng.normal()",
+                         "for i in range(3):\n    rng.shuffle([1])\n    print(i)"],
+    "cache": ["C = {}\ndef twice(x):\n    C[x] = 2 * x\n    return C[x]", USES_HELPER, "for i in range(3):\n    twice(i)\n    print(i)"],
+    "submodules": ["import wsgiref.util\nimport wsgiref", "def double(x): return wsgiref.util and wsgiref.headers and 2 * x",
+                   "import wsgiref.headers"],
+    "stray indent below": [DOUBLE + "  print(double(1))"],
+    "walrus": ["if (k := 2) > 1: pass", USES_K],
+    "two aliases": [TWICE, "double, other = twice, None"],
     "plots": ["import matplotlib.pyplot as plt\nfrom tqdm.auto import tqdm, trange\nimport tqdm as t", """
 def double(x):
     fig, (a, b, c) = plt.subplots(1, 3)
