@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any, Literal, TypedDict
 
+from .variant import read_stamp
+
 MAX_CANDIDATES = 6
 MAX_CHARACTERS = 1_000_000  # of code and Markdown in one file, and of the modules that it imports
 MAX_BRACKETS = 2_000_000  # in a notebook's JSON, where each costs far more memory than its byte
@@ -54,7 +56,7 @@ class Source:
 def read_sources(files: Mapping[str, bytes], tasks: Collection[str]) -> list[Source]:
     """Return the files that define some of the tasks, likeliest first, or else one code file."""
     sources, damage = _read_all(files)
-    own = [source for source in sources if not _KIT_FILE.search(source.name)]
+    own = [s for s in sources if not _KIT_FILE.search(s.name) or read_stamp(s.text())]
     defined = {source.name: _defined(source, tasks) for source in sources}
     # A student may call their only file test_1.py. The kit's own files define no task.
     found = [s for s in own if defined[s.name]] or [s for s in sources if defined[s.name]]
