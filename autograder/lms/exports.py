@@ -2,11 +2,15 @@
 
 import json
 import math
-from dataclasses import dataclass
+import shlex
+import uuid
+from dataclasses import dataclass, replace
 
-from fitgrade.autograder.lms import gradescope
+from fitgrade.autograder.kit.contents import file_stem, kit_files
+from fitgrade.autograder.lms import gradescope, prairielearn
 from fitgrade.autograder.lms.hosted import UNFINISHED
-from fitgrade.autograder.lms.package import Files, Package, rendered
+from fitgrade.autograder.lms.package import Files, Package, rendered, zipped
+from fitgrade.autograder.runtime.variant import digest
 
 _OTTER_CONFIG = {
     "plugins": ["fitgrade.autograder.lms.otter.Plugin"],
@@ -58,4 +62,45 @@ def for_otter(package: Package) -> Export:
     return Export(files, advice)
 
 
-PLATFORMS = {"gradescope": for_gradescope, "otter": for_otter}
+def for_prairielearn(package: Package, image: str) -> Export:
+    assignment = replace(package.assignment, roster=None)  # variants go by seed there
+    seconds = package.timeout(most=prairielearn.MOST_SECONDS)
+    info = {
+        "uuid": str(uuid.UUID(digest(assignment.plan.salt, assignment.name)[:32], version=4)),
+        "title": assignment.title,
+        "topic": "Regression",
+        "type": "v3",
+        "singleVariant": True,
+        "gradingMethod": "External",
+        "externalGradingOptions": {
+            "enabled": True,
+            "image": image,
+            "entrypoint": "/grade/tests/run.sh",
+            "timeout": seconds,
+        },
+    }
+    unfinished = json.dumps(prairielearn.ungraded(UNFINISHED))
+    files = {
+        **package.under("tests"),
+        "tests/run.sh": rendered(
+            "prairielearn_run.sh", unfinished=unfinished, seconds=seconds - 10
+        ),
+        "info.json": json.dumps(info, indent=2).encode(),
+        "question.html": rendered("question.html"),
+        "server.py": rendered("server.py", stem=file_stem(assignment)),
+        "serverFilesQuestion/kit.zip": zipped(kit_files(assignment, package.cases)),
+    }
+    build = ["docker", "build", "-f", "Containerfile", "-t", image]
+    if package.extra_packages:
+        build += ["--build-arg", f"PACKAGES={' '.join(package.extra_packages)}"]
+    advice = [
+        f"Unzip it into questions/{assignment.name}/ of your course. Its timeout is {seconds} s.",
+        f"It runs on the image {image}. In fitgrade's checkout: {shlex.join([*build, '.'])}",
+        "PrairieLearn must be able to pull that image: push it, and give its name with --image.",
+    ]
+    if assignment.plan.datasets:
+        advice.append(
+            "Scores leave out the data questions until the deadline, and PrairieLearn does not "
+            "grade again by itself. See docs/prairielearn.md."
+        )
+    return Export(files, advice)

@@ -1,6 +1,7 @@
 """Grades one hand-in by itself, as a platform or a test runner asks for."""
 
 import json
+import re
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
@@ -82,8 +83,8 @@ def presumed_student(assignment: Assignment, hand_in: Path, name: str) -> str:
         return stamp.student
     plan, student = assignment.plan, canonical(name)
     varies = plan.pools or plan.datasets or any(values[1:] for values in plan.options.values())
-    is_issued_name = student.partition(" (")[0] in ("", canonical(assignment.name))
-    if varies and is_issued_name:
+    is_issued_name = re.match(rf"$|{re.escape(canonical(assignment.name))}(\b|_)", student)
+    if varies and is_issued_name and not (assignment.roster and assignment.roster.find(student)):
         raise UserError(
             f"'{printable(name)}' has no stamp, so its variant is unknown. "
             "Name the file after its student, as in ada.py."

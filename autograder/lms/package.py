@@ -115,12 +115,11 @@ def _assignment_files(assignment: Assignment, opened: set[Path]) -> Files:
         for path in opened
         if path.is_relative_to(folder)
         and path.is_file()
-        and path.suffix != ".py"  # the search for task files opens hand-ins, too
         and not _is_cache(path.relative_to(folder))
         and not (python.is_relative_to(folder) and path.is_relative_to(python))
         and not (roster and path.samefile(folder / roster))
     ]
-    files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in taken + task_files(folder)}
+    files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in taken}
     settings = files[SETTINGS_FILE].decode("utf-8-sig")
     files[SETTINGS_FILE] = _ROSTER_SETTING.sub(
         f"# The roster is in {CLASS_FILE}.", settings

@@ -29,8 +29,8 @@ def ungraded(message: str) -> Json:
 
 
 def _grade(package: Path, root: Path) -> Json:
-    # The grader is not told who the student is. server.py made an ID from the variant's seed.
-    student = json.loads((root / "data" / "data.json").read_bytes())["params"]["student"]
+    # The grader is not told who the student is. As in server.py, the seed is their ID.
+    student = str(json.loads((root / "data" / "data.json").read_bytes())["variant_seed"])
     assignment = replace(hosted.exported_assignment(package), roster=None)
     private = [root, root / "tests", root / "data", root / "results"]
     # Any stamp but this ID's is another student's, or from an earlier variant.
