@@ -20,6 +20,7 @@ COMMANDS = {
     "settle": "decide about a hand-in that is held for review",
     "override": "set a student's score, with a reason",
     "written": "write the sheet of written answers, or merge its marks",
+    "report": "write the class report, one HTML page",
     "gradebook": "write the grades as CSV, or into the LMS's own file",
     "export": "write the package that Gradescope, Otter or PrairieLearn runs",
 }
