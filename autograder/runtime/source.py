@@ -142,20 +142,20 @@ def _clean(text: str) -> str:
     return re.sub(r"\r+\n?", "\n", text).encode(errors="replace").decode()
 
 
-def _code(source: Source) -> str:
-    return "\n".join(cell["text"] for cell in source.cells if cell["kind"] != "markdown")
+def _code(source: Source) -> list[str]:
+    return [cell["text"] for cell in source.cells if cell["kind"] != "markdown"]
 
 
 def _worked(source: Source, tasks: Collection[str]) -> set[str]:
     """Return the tasks that seem to be more than stubs."""
-    code = _DOCSTRING_OR_COMMENT.sub("", _code(source))
+    code = "\n".join(_DOCSTRING_OR_COMMENT.sub("", text) for text in _code(source))
     functions = {name for name, body in _FUNCTION.findall(code) if _RETURN.search(body)}
     return functions.union(_FILLED_IN.findall(code)).intersection(tasks)
 
 
 def _defined(source: Source, tasks: Collection[str]) -> set[str]:
     """Return the tasks that a file seems to define or import."""
-    code = _code(source)
+    code = "\n".join(_code(source))
     names = {function or variable for function, variable in _DEFINITION.findall(code)}
     for _, imported in _FROM_IMPORT.findall(code):
         names.update(re.findall(r"\w+", imported))

@@ -24,6 +24,7 @@ LINK.external_attr = 0o120777 << 16
         ({"hw.py.txt": DOUBLE}, "hw.py.txt"),
         ({"hw.ipynb.json": WORKED}, "hw.ipynb.json"),
         ({"hw.py": WORKED}, "hw.py"),
+        ({"hw.ipynb": notebook('"""', DOUBLE, '"""'), "cut.ipynb": "{"}, "hw.ipynb"),
         ({"test_1.py": DOUBLE}, "test_1.py"),
         ({"é🙂.py": ("\ufeff# é🙂\n" + DOUBLE).replace("\n", "\r\n")}, "é🙂.py"),
         ({"hw.py": DOUBLE.encode("utf-16")}, "hw.py"),
