@@ -29,6 +29,7 @@ def _parser() -> MarkdownIt:
 
 def _mathml(latex: str, options: dict[str, Any]) -> str:
     try:
-        return convert(latex, display="block" if options["display_mode"] else "inline")
+        mathml = convert(latex, display="block" if options["display_mode"] else "inline")
     except Exception:  # the converter's errors share no base class
         return f"<code>{escape(latex)}</code>"
+    return mathml.replace('<mo accent="true">&#x02015;', '<mo class="overline">&#x02015;')
