@@ -53,7 +53,7 @@ def absolute_error(X: Matrix, y: Vector, subsets: list[Indices]) -> Vector:
 
 
 def slopes_of(X: Matrix, y: Vector) -> Vector:
-    return np.linalg.lstsq(X - X.mean(axis=0), y, rcond=None)[0]
+    return np.asarray(np.linalg.lstsq(X - X.mean(axis=0), y, rcond=None)[0])
 
 
 def residuals(X: Matrix, y: Vector) -> Vector:
