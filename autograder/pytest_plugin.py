@@ -11,7 +11,12 @@ import pytest
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("fitgrade", "grading a hand-in with fitgrade")
     group.addoption("--fitgrade", metavar="DIR", type=Path, help="the assignment's folder")
-    group.addoption("--hand-in", metavar="FILE", type=Path, help="a file, folder or zip to grade")
+    group.addoption(
+        "--hand-in",
+        metavar="FILE",
+        type=Path,
+        help="a file, folder or zip to grade; --student ID says whose it is",
+    )
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -43,14 +43,14 @@ def test_from_the_download_to_a_score_that_hides_the_data_question(course, tmp_p
     subprocess.run([sys.executable, "check.py"], cwd=tmp_path / "hw", check=True)
 
     question = load(hw).tasks["best_transform"]
-    shown, logs = [], set()
-    for number, choice in enumerate([*question.form.choices[:2], None]):
-        guess = "" if choice is None else f"best_transform = {choice!r}\n"
-        files = {"hw.py": f"{stub}\n{right}\n{guess}"}
-        shown.append(prairielearn(archive, tmp_path / str(number), files, SEED))
-        logs.add(shown[-1].pop("log"))
-    assert len(logs) == 2  # staff see the right answer's mark, and a wrong one's
-    assert shown[0] == shown[1] == shown[2]
+    wrong = next(c for c in question.form.choices if f"best_transform = {c!r}" not in right)
+    shown = [
+        prairielearn(archive, tmp_path / name, {"hw.py": f"{stub}\n{right}\n{change}"}, SEED)
+        for name, change in (("right", ""), ("wrong", f"best_transform = {wrong!r}"))
+    ]
+    assert f"best_transform {question.points:g}" in shown[0].pop("log")
+    assert "best_transform 0" in shown[1].pop("log")
+    assert shown[0] == shown[1]
     assert scores(shown[0]) == {"mse": 1, "best_transform": 0}
     assert shown[0]["score"] == 1 / (1 + question.points)
 

@@ -1,5 +1,7 @@
 """One engine: every route gives a hand-in the same scores."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from exports import platforms
 from exports.platforms import LIMITS, export, scores, write
@@ -47,13 +49,14 @@ def test_every_route_gives_the_same_scores(course, tmp_path, kind):
     hand_in = write(tmp_path / "work", files) / f"{STUDENT}.py"
     user = {"name": "Ada King", "email": "ada@example.edu", "sid": str(STUDENT)}
 
-    tasks = grade(hw, hand_in)[str(STUDENT)]["tasks"]
-    _, items = platforms.run_pytest(hw, hand_in, cwd=tmp_path)
-    otter = platforms.otter_run(archives["otter"], hand_in, tmp_path / "otter")
-    gradescope = platforms.gradescope(archives["gradescope"], tmp_path / "gs", files, [user])
-    prairielearn = platforms.prairielearn(archives["prairielearn"], tmp_path / "pl", files, STUDENT)
+    with ThreadPoolExecutor() as pool:  # Otter takes as long as all the others
+        otter = pool.submit(platforms.otter_run, archives["otter"], hand_in, tmp_path / "otter")
+        tasks = grade(hw, hand_in)[str(STUDENT)]["tasks"]
+        _, items = platforms.run_pytest(hw, hand_in, cwd=tmp_path)
+        gradescope = platforms.gradescope(archives["gradescope"], tmp_path / "gs", files, [user])
+        prairielearn = platforms.prairielearn(archives["prairielearn"], tmp_path, files, STUDENT)
 
     assert {name: task["score"] for name, task in tasks.items()} == expected
     assert {name: float(item["score"]) for name, item in items.items()} == expected
-    assert scores(otter) == scores(gradescope) == scores(prairielearn) == expected
+    assert scores(otter.result()) == scores(gradescope) == scores(prairielearn) == expected
     assert gradescope["score"] == pytest.approx(5 * prairielearn["score"]) == sum(expected.values())
