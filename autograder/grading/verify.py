@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -28,6 +28,7 @@ from fitgrade.autograder.runtime.variant import Variant
 
 MUTANT_SECONDS = 1.0  # many mutants loop for ever
 
+T = TypeVar("T")
 Version = tuple[str, dict[str, Any]]  # a task, and a value for each of its options
 
 
@@ -55,14 +56,23 @@ def versions(assignment: Assignment) -> list[Version]:
     ]
 
 
-def require_sound(assignment: Assignment, cases: Cases) -> None:
-    """The quick part: valid solutions pass, no work earns nothing, mistakes show in the data."""
-    found = [*check_datasets(assignment, cases)]
-    for findings in _each(assignment, cases, _check_quickly, versions(assignment), None):
-        found += findings
+def require_sound(
+    assignment: Assignment, cases: Cases, also: Callable[[Version], Any] = lambda _: None
+) -> list[Any]:
+    """The quick part: valid solutions pass, no work earns nothing, mistakes show in the data.
+
+    Returns `also` of each version, computed in the process that has just built its cases.
+    """
+
+    def check(grader: Grader, version: Version) -> tuple[list[Finding], Any]:
+        return _check_quickly(grader, version), also(version)
+
+    done = list(_each(assignment, cases, check, versions(assignment), None))
+    found = [*check_datasets(assignment, cases), *(f for findings, _ in done for f in findings)]
     if problems := [str(finding) for finding in found if finding.problem]:
         lines = "".join(f"\n  {problem}" for problem in problems[:10])
         raise UserError(f"{assignment.folder}: the checks are not sound.{lines}")
+    return [extra for _, extra in done]
 
 
 def check_probes(
@@ -117,10 +127,10 @@ def try_probe(grader: Grader, version: Version, probe: Probe) -> Finding:
 def _each(
     assignment: Assignment,
     cases: Cases,
-    check: Callable[[Grader, Version], list[Finding]],
+    check: Callable[[Grader, Version], T],
     chosen: Sequence[Version],
     jobs: int | None,
-) -> Iterator[list[Finding]]:
+) -> Iterator[T]:
     make_grader = partial(Grader, assignment, cases, trusted=True)
     return (findings for _, findings in pool.run(make_grader, check, chosen, jobs))
 

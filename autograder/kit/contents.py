@@ -12,7 +12,6 @@ from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import Assignment
 from fitgrade.autograder.authoring import Question
 from fitgrade.autograder.errors import UserError
-from fitgrade.autograder.grading.verify import require_sound
 from fitgrade.autograder.kit.pieces import pieces
 from fitgrade.autograder.kit.suites import frozen_suites
 from fitgrade.autograder.runtime.source import KIT_SUPPORT
@@ -49,7 +48,7 @@ def kit_files(assignment: Assignment, cases: Cases) -> dict[str, bytes]:
     support = {
         "__init__.py": b"",
         **{f"runtime/{p.relative_to(home).as_posix()}": p.read_bytes() for p in home.rglob("*.py")},
-        **dict(frozen_suites(assignment, cases)),
+        **frozen_suites(assignment, cases),
         **{
             kit.dataset_file(name, number): cases.dataset(name, number).csv().encode()
             for name, question in questions.items()
@@ -58,7 +57,6 @@ def kit_files(assignment: Assignment, cases: Cases) -> dict[str, bytes]:
         STYLE: render("task.css.j2").encode(),
         kit.PIECES: kit.stored({"pieces": list(map(vars, pieces(assignment, stem)))}),
     }
-    require_sound(assignment, cases)  # only now, so that its forks find the public cases built
     manifest = _manifest(assignment, questions, assignment.issue())
     support[kit.MANIFEST] = kit.stored(vars(manifest))
     values = {"title": manifest.title, "stem": stem, "archive": f"{assignment.name}.zip"}

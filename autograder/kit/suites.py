@@ -1,7 +1,5 @@
 """Freezes each public suite, with the code that judges it and none that solves it."""
 
-from collections.abc import Iterator
-
 from fitgrade import exercises
 from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import Assignment
@@ -9,19 +7,23 @@ from fitgrade.autograder.authoring.bundle import bundle, copied_with
 from fitgrade.autograder.authoring.suites import describe
 from fitgrade.autograder.authoring.task import AnyTask, Function
 from fitgrade.autograder.errors import UserError
-from fitgrade.autograder.grading.verify import versions
+from fitgrade.autograder.grading.verify import Version, require_sound
 from fitgrade.autograder.runtime.source import KIT_SUPPORT
 from fitgrade.autograder.runtime.student import frozen
 from fitgrade.autograder.runtime.student.kit import suite_file
 
 
-def frozen_suites(assignment: Assignment, cases: Cases) -> Iterator[tuple[str, bytes]]:
+def frozen_suites(assignment: Assignment, cases: Cases) -> dict[str, bytes]:
+    """The file of each version of each task. Raises UserError unless the checks are sound."""
     code = {name: _checking_code(assignment, task) for name, task in assignment.functions.items()}
-    for name, options in versions(assignment):
+
+    def file(version: Version) -> tuple[str, bytes]:
+        name, options = version
         functions, properties = code[name]
         source = bundle(functions, options, runtime=f"{KIT_SUPPORT}.runtime")
-        data = frozen.freeze(cases.public(name, options), source, properties)
-        yield suite_file(name, options), data
+        return suite_file(*version), frozen.freeze(cases.public(*version), source, properties)
+
+    return dict(require_sound(assignment, cases, file))
 
 
 def _checking_code(assignment: Assignment, task: AnyTask) -> tuple[dict[str, Function], list[str]]:

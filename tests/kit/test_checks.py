@@ -20,7 +20,7 @@ from support import fitgrade, grade, new, solution, write_class
 
 from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import load
-from fitgrade.autograder.grading.batch import grade_class
+from fitgrade.autograder.grading.engine import Grader
 from fitgrade.autograder.grading.feedback_page import feedback_page
 from fitgrade.autograder.lms.downloads import find_submissions
 from fitgrade.autograder.runtime import wire
@@ -50,8 +50,8 @@ def folder(assignment, tmp_path):
 
 
 def results(assignment, hand_ins):
-    submissions = find_submissions([hand_ins], None, None)
-    return [result for _, result in grade_class(assignment, submissions, 1)]
+    with Grader(assignment) as grader:
+        return list(map(grader.grade, find_submissions([hand_ins], None, None)))
 
 
 def test_from_the_zip_to_all_checks_passing_with_only_numpy(assignment, tmp_path):
