@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
 from functools import partial
@@ -29,7 +29,7 @@ SELECT id, content, submitted, received, arrival, settlement,
        basis, stamp_student, stamp_code, result, replaced
 FROM attempts LEFT JOIN results ON attempt = id WHERE {} ORDER BY position
 """
-_OF_STUDENT = "id IN (SELECT attempt FROM members WHERE student IN ({}))"
+_NEXT = "(SELECT coalesce(max(position), 0) + 1 FROM attempts)"
 
 
 class AttemptStore:
@@ -67,10 +67,10 @@ class AttemptStore:
         for batch in batches(submissions):
             with self._database.writing() as db:
                 ids += [self._put(db, parcel) for parcel in batch]
-        last = {s.students[0]: each for s, each in zip(submissions, ids, strict=True)}
+        together = set(ids)
         with self._database.writing() as db:
-            for student, attempt_id in last.items():
-                self._make_last(db, attempt_id, student)
+            for submission, attempt_id in zip(submissions, ids, strict=True):
+                self._make_last(db, attempt_id, submission.students[0], together)
         return ids
 
     def attempts(self, student: str | None = None) -> list[Attempt]:
@@ -127,9 +127,10 @@ class AttemptStore:
             rows.append((attempt.id, basis, student, code, encode(result)))
         with self._database.writing() as db:
             db.executemany(
-                """INSERT INTO results VALUES (?1, ?2, ?3, ?4, ?5, NULL) ON CONFLICT (attempt)
-                DO UPDATE SET basis = ?2, stamp_student = ?3, stamp_code = ?4, result = ?5,
-                    replaced = nullif(coalesce(replaced, result), ?5)""",
+                """INSERT INTO results VALUES (?, ?, ?, ?, ?, NULL) ON CONFLICT (attempt) DO UPDATE
+                SET basis = excluded.basis, stamp_student = excluded.stamp_student,
+                    stamp_code = excluded.stamp_code, result = excluded.result,
+                    replaced = nullif(coalesce(replaced, result), excluded.result)""",
                 rows,
             )
 
@@ -189,15 +190,22 @@ class AttemptStore:
                 return attempt_id, old
         return None
 
-    def _make_last(self, db: sqlite3.Connection, attempt_id: int, student: str) -> None:
-        """Where no time is known, handing in A, then B, then A again makes A the last."""
+    def _make_last(
+        self, db: sqlite3.Connection, attempt_id: int, student: str, together: Container[int] = ()
+    ) -> None:
+        """Where no time is known, handing in A, then B, then A again makes A the last.
+
+        Attempts that come `together` keep their order, so the same download changes nothing.
+        """
         ids = self._all_ids(student)
-        db.execute(
-            f"""UPDATE attempts SET position = {_NEXT}, received = ?
-            WHERE id = ? AND submitted IS NULL
-            AND position < (SELECT max(+position) FROM attempts WHERE {_of_student(ids)})""",
-            [now(), attempt_id, *ids],
-        )
+        later = db.execute(
+            f"""SELECT id, arrival, settlement FROM attempts WHERE {_of_student(ids)}
+            AND +position > (SELECT position FROM attempts WHERE id = ? AND submitted IS NULL)""",
+            [*ids, attempt_id],
+        ).fetchall()
+        if any(each not in together and not _decode(*rest)[1].discarded for each, *rest in later):
+            query = f"UPDATE attempts SET position = {_NEXT}, received = ? WHERE id = ?"
+            db.execute(query, [now(), attempt_id])
 
     def _load(self, db: sqlite3.Connection, student: str | None) -> list[Attempt]:
         if student is None:
@@ -209,34 +217,30 @@ class AttemptStore:
         self, db: sqlite3.Connection, where: str, values: Sequence[object]
     ) -> list[Attempt]:
         rows = db.execute(_SELECT.format(where), values).fetchall()
-        shared = self._shared_stamps(db, {row[8] for row in rows if row[8]})
-        attempts = []
-        for row in rows:
-            attempt_id, content, submitted, received, *stored = row
-            arrival, settlement = _decode(*stored[:2])
-            basis, stamp_student, code, result, replaced = stored[2:]
-            students = self._students(arrival, settlement)
-            stamp = Stamp(stamp_student, code) if code else None
-            held = bool(stamp and code in shared and not owns(self.assignment, students, stamp))
-            time = settlement.submitted or (submitted and datetime.fromisoformat(submitted))
-            result = _settled(result, settlement)
-            attempts.append(
-                Attempt(
-                    id=attempt_id,
-                    students=students,
-                    submitted=time and self.assignment.settings.policy.zoned(time),
-                    received=datetime.fromisoformat(received),
-                    content=content,
-                    arrival=arrival,
-                    settlement=settlement,
-                    result=result,
-                    stale=result is None or basis != self._basis.of(students, stamp, held),
-                    stamp=stamp,
-                    shared_stamp=held,
-                    replaced=_settled(replaced, settlement),
-                )
-            )
-        return attempts
+        shared = self._shared_stamps(db, {row["stamp_code"] for row in rows if row["stamp_code"]})
+        return [self._attempt(row, shared) for row in rows]
+
+    def _attempt(self, row: sqlite3.Row, shared: set[str]) -> Attempt:
+        arrival, settlement = _decode(row["arrival"], row["settlement"])
+        students, result = self._students(arrival, settlement), _settled(row["result"], settlement)
+        stamp = Stamp(row["stamp_student"], row["stamp_code"]) if row["stamp_code"] else None
+        held = bool(stamp and stamp.code in shared and not owns(self.assignment, students, stamp))
+        given = datetime.fromisoformat(row["submitted"]) if row["submitted"] else None
+        time = settlement.submitted or given
+        return Attempt(
+            id=row["id"],
+            students=students,
+            submitted=time and self.assignment.settings.policy.zoned(time),
+            received=datetime.fromisoformat(row["received"]),
+            content=row["content"],
+            arrival=arrival,
+            settlement=settlement,
+            result=result,
+            stale=result is None or row["basis"] != self._basis.of(students, stamp, held),
+            stamp=stamp,
+            shared_stamp=held,
+            replaced=_settled(row["replaced"], settlement),
+        )
 
     def _students(self, arrival: Arrival, settlement: Settlement) -> tuple[str, ...]:
         owners = (settlement.given_to.get(student, student) for student in arrival.students)
@@ -257,9 +261,6 @@ class AttemptStore:
         return shared_stamps(holders)
 
 
-_NEXT = "(SELECT coalesce(max(position), 0) + 1 FROM attempts)"
-
-
 def now() -> str:
     return datetime.now(timezone.utc).isoformat()
 
@@ -275,7 +276,7 @@ def _decode(arrival: bytes, settlement: bytes) -> tuple[Arrival, Settlement]:
 
 
 def _of_student(ids: Sequence[str]) -> str:
-    return _OF_STUDENT.format(", ".join("?" * len(ids)))
+    return f"id IN (SELECT attempt FROM members WHERE student IN ({', '.join('?' * len(ids))}))"
 
 
 def _add_members(db: sqlite3.Connection, attempt_id: int, students: Iterable[str]) -> None:

@@ -82,6 +82,8 @@ class Database:
         try:
             db = sqlite3.connect(self.path, _PATIENCE_SECONDS, isolation_level=None)
             with closing(db):
+                db.row_factory = sqlite3.Row
+                db.execute("PRAGMA page_size = 16384")  # for a new file: notebooks are large
                 db.execute(begin)
                 yield db
                 db.execute("COMMIT")

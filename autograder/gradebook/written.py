@@ -140,7 +140,8 @@ def _rows(table: Table) -> Iterator[tuple[int, dict[str, str]]]:
     columns = {key: cells.index(names[0]) for key, names in found.items() if names}
     for index, row in table.below(header).items():
         values = {key: "\n".join(from_text(row[c]).splitlines()) for key, c in columns.items()}
-        if values["mark"] or values.get("comment"):
+        is_about_answer = values["question"] or values.get("answer id")  # unlike a row of totals
+        if is_about_answer and (values["mark"] or values.get("comment")):
             yield index, values
 
 

@@ -46,9 +46,10 @@ def test_a_settled_review_survives_a_regrade(course):
         s for s in "cdefghijklmnopqrstuvwxyz" if variant(s).options != variant("a").options
     )
     sources = {"a": course.stamped(other), "typo": course.right("b"), "notes": "x = 1"}
+    sources |= {"b": "y = 1"}
     as_submitter = course.hand_in(sources)["a"]["score"]
     assert as_submitter < 5
-    assert not set(sources) & set(course.scores())
+    assert set(sources) & set(course.scores()) == {"b"}
     assert "as the stamp's" in course.run("settle", "a", expect=2).out
 
     course.run("settle", "a", "--variant", "submitter")

@@ -39,6 +39,7 @@ def test_marks_come_back_as_spreadsheets_save_them(course, sheet):
     rounded = sheet["123456789012"] | {"student": "1.23457E+11", "mark": 1}
     for row in ["Marks"], [], list(rounded), [*rounded.values()], [*sheet["ada"].values()]:
         book.active.append(row)
+    book.active.append(["Total", "", "", "", 1])
     book.save(course.root / "marks.xlsx")
     course.run("written", "--marks", course.root / "marks.xlsx")
     assert course.scores() == {"123456789012": 6, "ada": 7.5, "cy": 5}
