@@ -67,10 +67,11 @@ def _inputs(rng: Rng, n: int, p: int, overshoot: float, *, ball: Ball) -> Inputs
 def _judge(
     w: Vector, best: Vector, X: Matrix, y: Vector, c: float, *, ball: Ball, intercept: Intercept
 ) -> None:
-    length = np.linalg.norm(split(w, intercept)[1])
-    excess = (length**2 if ball == "squared" else length) / c - 1
-    gap = rss(X, y, w, intercept) / rss(X, y, best, intercept) - 1
-    mistake = "not_converged" if max(excess, gap) < _NEAR else None
+    with np.errstate(all="ignore"):  # the weights of a solver that diverged overflow
+        length = np.linalg.norm(split(w, intercept)[1])
+        excess = (length**2 if ball == "squared" else length) / c - 1
+        gap = rss(X, y, w, intercept) / rss(X, y, best, intercept) - 1
+    mistake = "not_converged" if excess < _NEAR and gap < _NEAR else None
     if not excess <= _GAP:
         raise Wrong(f"Your slopes exceed the bound by {excess:.2g} of c; 1e-4 is allowed.", mistake)
     if not gap <= _GAP:

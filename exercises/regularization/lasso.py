@@ -99,7 +99,8 @@ def _gap(
 def _judge(
     w: Vector, best: Vector, X: Matrix, y: Vector, lam: float, *, loss: Loss, intercept: Intercept
 ) -> None:
-    gap = _gap(w, best, X, y, lam, loss, intercept)
+    with np.errstate(all="ignore"):  # the weights of a solver that diverged overflow
+        gap = _gap(w, best, X, y, lam, loss, intercept)
     if not gap <= _GAP:
         raise Wrong(
             f"Your objective exceeds the minimum by {gap:.2g} of it; 1e-4 is allowed.",
