@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from fitgrade.autograder.assignment.table import Table, heading, words
+from fitgrade.autograder.table import Table, heading, words
 
 # Headings as `heading` spells them. Within a kind, the earlier is preferred.
 _HEADINGS = {

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from fitgrade.autograder.assignment.columns import Columns, find_columns
-from fitgrade.autograder.assignment.table import Table, heading, read_table, words
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.runtime.variant import canonical
+from fitgrade.autograder.table import Table, heading, read_table, words
 
 _STAFF = {"instructor", "ta", "teacher", "teachingassistant", "reader", "grader", "observer"}
 # When rows share an ID, the lowest rank keeps it, and a tie leaves it to nobody. The ID that is

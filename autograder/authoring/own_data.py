@@ -6,12 +6,11 @@ import numpy as np
 
 from fitgrade.autograder.authoring.signature import Matrix
 from fitgrade.autograder.errors import UserError, unknown
+from fitgrade.autograder.table import heading, read_table
 
 
 def read_columns(path: Path, *names: str) -> Matrix:
     """The named columns of a table, as numbers. Rows with an empty cell in them are left out."""
-    from fitgrade.autograder.assignment.table import heading, read_table
-
     table, wanted = read_table(path), [heading(name) for name in names]
     header = table.find_header(lambda row: set(wanted) <= set(map(heading, row)))
     if header is None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from fitgrade.autograder.assignment.folder import Assignment
-from fitgrade.autograder.assignment.table import write_csv
 from fitgrade.autograder.gradebook.records import Standing
+from fitgrade.autograder.table import write_csv
 
 _HEADER = ["student", "name", "score", "max_score", "status", "days_late", "penalty", "override"]
 

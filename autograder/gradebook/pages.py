@@ -10,13 +10,13 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from fitgrade.autograder.assignment.folder import Assignment
-from fitgrade.autograder.assignment.table import words
 from fitgrade.autograder.gradebook.book import Gradebook
 from fitgrade.autograder.gradebook.records import Standing
 from fitgrade.autograder.grading.engine import HELD
 from fitgrade.autograder.grading.feedback_page import feedback_page
 from fitgrade.autograder.grading.record import Marks, Result
 from fitgrade.autograder.runtime.variant import digest
+from fitgrade.autograder.table import words
 
 FOLDER = "feedback"
 

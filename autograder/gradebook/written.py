@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fitgrade.autograder.assignment.table import Table, from_text, heading, read_table, write_csv
 from fitgrade.autograder.errors import UserError, unknown
 from fitgrade.autograder.gradebook.book import Gradebook
 from fitgrade.autograder.gradebook.records import Standing, WrittenMark, answer_id
+from fitgrade.autograder.table import Table, from_text, heading, read_table, write_csv
 
 _HEADER = ["student", "name", "question", "answer", "mark", "out of", "comment", "answer id"]
 _HEADINGS = {

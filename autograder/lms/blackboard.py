@@ -8,10 +8,10 @@ from datetime import datetime
 
 from fitgrade.autograder.assignment.columns import Columns
 from fitgrade.autograder.assignment.roster import Roster
-from fitgrade.autograder.assignment.table import Table, heading
 from fitgrade.autograder.lms.archive import Item
 from fitgrade.autograder.lms.formats import Attempt, GradeColumn, Layout
 from fitgrade.autograder.lms.people import Person
+from fitgrade.autograder.table import Table, heading
 
 # <title>_<username>_attempt_<time>_<file>, or .txt for the receipt. "attempt" may be translated.
 _ENTRY = re.compile(r"(.+?_.+?)_[^\W\d_]+_(20\d\d(?:-\d\d){5})(?:_(.+)|\.txt)")

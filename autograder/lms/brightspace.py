@@ -6,11 +6,11 @@ from datetime import datetime
 
 from fitgrade.autograder.assignment.columns import Columns
 from fitgrade.autograder.assignment.roster import Roster
-from fitgrade.autograder.assignment.table import Table, heading, words
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.lms.archive import Item
 from fitgrade.autograder.lms.formats import Attempt, GradeColumn, Layout
 from fitgrade.autograder.lms.people import Person
+from fitgrade.autograder.table import Table, heading, words
 
 # <user>-<assignment> - <name> - <date and time>, then " - <file>" unless it is a folder.
 _ENTRY = re.compile(r"(\d+)-\d+ ?- (.+?) ?- ((?:(?! - ).)*?\b20\d\d\b(?:(?! - ).)+)(?: - (.+))?")

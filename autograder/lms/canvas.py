@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from fitgrade.autograder.assignment.columns import Columns
 from fitgrade.autograder.assignment.roster import Roster
-from fitgrade.autograder.assignment.table import Table, heading
 from fitgrade.autograder.lms import plain
 from fitgrade.autograder.lms.archive import Item
 from fitgrade.autograder.lms.formats import Attempt, GradeColumn, Layout
 from fitgrade.autograder.lms.people import Person
+from fitgrade.autograder.table import Table, heading
 
 _IDS = re.compile(r"(?=_([1-9]\d*)_(?:([1-9]\d*)_(.+)|((?:text|link)\.html))$)")
 _ANONYMOUS = re.compile(r"(LATE_)?(anon_[A-Za-z0-9]{5})_(?:(\d+)_(.+)|((?:text|link)\.html))")

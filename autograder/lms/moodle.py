@@ -4,10 +4,10 @@ import re
 
 from fitgrade.autograder.assignment.columns import DATE_HEADING, Columns
 from fitgrade.autograder.assignment.roster import Roster
-from fitgrade.autograder.assignment.table import Table, heading
 from fitgrade.autograder.lms.archive import Item
 from fitgrade.autograder.lms.formats import Attempt, GradeColumn, Layout
 from fitgrade.autograder.lms.people import Person
+from fitgrade.autograder.table import Table, heading
 
 # The number is a participant's or a group's; the default group has none.
 _ENTRY = re.compile(r"(.*?)(?:_(\d+))?_assignsubmission_([a-z0-9]+)(?:_(.*))?")

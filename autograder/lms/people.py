@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fitgrade.autograder.assignment.roster import Roster, Student
-from fitgrade.autograder.assignment.table import heading, words
 from fitgrade.autograder.runtime.variant import canonical
+from fitgrade.autograder.table import heading, words
 
 
 @dataclass(frozen=True)

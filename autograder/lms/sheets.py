@@ -11,13 +11,13 @@ from pathlib import Path
 
 from fitgrade.autograder.assignment.columns import find_columns
 from fitgrade.autograder.assignment.roster import Roster, Student, students_by_row
-from fitgrade.autograder.assignment.table import Table, heading, read_table, words
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.grading.submission import Origin
 from fitgrade.autograder.lms import blackboard, brightspace, canvas, moodle
 from fitgrade.autograder.lms.formats import GradeColumn, Layout
 from fitgrade.autograder.lms.people import Person, match, members
 from fitgrade.autograder.runtime.variant import canonical
+from fitgrade.autograder.table import Table, heading, read_table, words
 
 _NOT_TO_BE_GRADED = {"ex", "excused", "exempt", "exempted", "na"}
 _OUR_COMMENT = "Autograder: "  # what stands before this in a comment is the instructor's

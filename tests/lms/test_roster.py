@@ -6,8 +6,8 @@ import pytest
 from lms_samples import CLASS, GRADE_FILES, ZOE, gradescope_roster, plain_roster
 
 from fitgrade.autograder.assignment.roster import read_roster
-from fitgrade.autograder.assignment.table import from_text, read_table, write_csv
 from fitgrade.autograder.errors import UserError
+from fitgrade.autograder.table import from_text, read_table, write_csv
 
 ROSTERS = {**GRADE_FILES, "gradescope": gradescope_roster, "plain": plain_roster}
 
