@@ -32,11 +32,11 @@ In {folder}:
   feedback/    a page for each student
   grades.csv   the gradebook
   hand-ins/    what the class handed in
-  kit.zip      what the class was given
+  kit.zip      what the class was given: unzip it, and run `python check.py start sim40`
 
 Try next:
   fitgrade settle {path} {held} --variant submitter
-  fitgrade build {path} --student sim40 --out {student_folder}
+  fitgrade report {path}
   fitgrade new hw1"""
 
 
@@ -71,7 +71,6 @@ def run(arguments: argparse.Namespace) -> None:
         folder=folder,
         path=_typed(folder),
         held=next(iter(simulation.WRONG_FILE)),
-        student_folder=_typed(folder / "sim40"),
     )
     print(closing)
 

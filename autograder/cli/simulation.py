@@ -77,10 +77,12 @@ def _edits(assignment: Assignment, student: str) -> dict[str, str]:
     """What the student types, by the line of the stub that it replaces."""
     options = assignment.variant_of(student).options
     answers = _answers(assignment, student, options)
-    bodies, helpers = {}, []
+    functions, bodies, helpers = assignment.functions, {}, []
     for node in ast.parse(bundle(answers, options)).body:
         if isinstance(node, ast.FunctionDef) and node.name in answers:
-            bodies[node.name] = "\n".join(map(ast.unparse, node.body))
+            own, given = ast.unparse(node.args), ", ".join(functions[node.name].parameters)
+            renaming = [f"{own}, = {given},"] * (own != given)  # as for `*arguments`
+            bodies[node.name] = "\n".join([*renaming, *map(ast.unparse, node.body)])
         else:
             helpers.append(ast.unparse(node))
     edits = {"import numpy as np": "\n\n\n".join(dict.fromkeys(["import numpy as np", *helpers]))}

@@ -82,7 +82,7 @@ def _causes(assignment: Assignment, standing: Standing) -> Iterator[tuple[str, l
         if result.notes:  # all that the engine notes of a graded hand-in
             yield "copies", [f"{result.marks.file} scores {result.marks.score:g}.", *result.notes]
     elif result and status != "graded":
-        notes = (result.notes or [f"{result.marks.file}: {result.message}"]) + notes
+        notes = (result.notes or [result.message] * bool(result.message)) + notes
 
     if result and status == "review":
         unlisted = assignment.roster and not assignment.roster.find(standing.student)
