@@ -3,6 +3,7 @@
 import io
 import shutil
 import sys
+import tempfile
 import zipfile
 from dataclasses import asdict
 from pathlib import Path
@@ -80,16 +81,24 @@ def write_student_folder(files: dict[str, bytes], folder: Path, student: str) ->
     for name in ENTRY_FILES:
         if (folder / name).exists() and not support.is_dir():
             raise UserError(f"{folder / name} would be overwritten. Choose another --out.")
-    for part in support.glob("*/"):  # left from an earlier kit
-        if part.is_dir():
-            shutil.rmtree(part)
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
-    try:
-        return start(kit.Kit(folder), student, late=True)
-    except kit.KitError as error:
-        raise UserError(f"{error} Or choose another --out.") from None
+    folder.mkdir(parents=True, exist_ok=True)
+    # Unpacked to one side, so that a refusal leaves the earlier kit as it was.
+    with tempfile.TemporaryDirectory(prefix=".new-", dir=folder) as temporary:
+        staged = Path(temporary)
+        for name, data in files.items():
+            (staged / name).parent.mkdir(parents=True, exist_ok=True)
+            (staged / name).write_bytes(data)
+        if (support / kit.STARTED).exists():
+            shutil.copy(support / kit.STARTED, staged / KIT_SUPPORT)
+        try:
+            summary = start(kit.Kit(folder, staged / KIT_SUPPORT), student, late=True)
+        except kit.KitError as error:
+            raise UserError(f"{error} Or choose another --out.") from None
+        if support.exists():
+            shutil.rmtree(support)
+        for name in (KIT_SUPPORT, *ENTRY_FILES):
+            (staged / name).replace(folder / name)
+    return summary
 
 
 def _manifest(

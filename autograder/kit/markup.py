@@ -1,5 +1,6 @@
 """Turns Markdown with LaTeX into HTML with MathML, which browsers typeset offline."""
 
+import re
 from functools import cache
 from html import escape
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+# The converter knows neither the star nor a space in a name.
+_OPERATOR = re.compile(r"\\operatorname\*?\{([^{}]*)\}")
 
 
 @cache
@@ -28,8 +32,11 @@ def _parser() -> MarkdownIt:
 
 
 def _mathml(latex: str, options: dict[str, Any]) -> str:
+    plain = _OPERATOR.sub(lambda name: r"\operatorname{" + name[1].replace("\\,", "") + "}", latex)
     try:
-        mathml = convert(latex, display="block" if options["display_mode"] else "inline")
+        mathml = convert(plain, display="block" if options["display_mode"] else "inline")
     except Exception:  # the converter's errors share no base class
         return f"<code>{escape(latex)}</code>"
-    return mathml.replace('<mo accent="true">&#x02015;', '<mo class="overline">&#x02015;')
+    # The handout's style draws an \overline, and \lVert must not grow to the formula's height.
+    mathml = mathml.replace('<mo accent="true">&#x02015;', '<mo class="overline">&#x02015;')
+    return mathml.replace("<mo>&#x02016;", '<mo stretchy="false" lspace="0" rspace="0">&#x02016;')

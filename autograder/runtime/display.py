@@ -46,6 +46,8 @@ def _argument(value: Any, indent: int) -> str:
     if isinstance(value, Supplied):
         return AS_CODE.get(value.kind, f"np.random.default_rng({value.seed})")
     if isinstance(value, np.ndarray):
+        if value.shape[1:] == (1,) and len(column := str(value.tolist())) + indent < 88:
+            return f"np.array({column})"  # not a line for each number
         formatter: Any = {"float_kind": lambda number: repr(float(number))}
         prefix = " " * (indent + len("np.array("))
         entries = np.array2string(

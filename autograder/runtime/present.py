@@ -20,6 +20,7 @@ LABELS = {
 }
 
 _GOT, _EXPECTED, _AXIS = "#d9480f", "#1c7ed6", "#868e96"
+_SIDE_BY_SIDE = ("Your function returned", "Expected")
 
 
 def task_text(result: TaskResult) -> str:
@@ -42,11 +43,11 @@ def task_html(result: TaskResult) -> str:
     ]
     if result.message:
         parts.append(f'<p class="message">{prose_html(result.message)}</p>')
-    for label, text in _sections(result.example):
-        kind = "value" if text in _values(result.example) else "code"
-        parts.append(f'<div class="{kind}"><h4>{label}</h4><pre>{escape(text)}</pre></div>')
     if result.example and result.example.plot:
         parts.append(_figure(result.example.plot))
+    for label, text in _sections(result.example):
+        kind = "value" if label in _SIDE_BY_SIDE else "code"
+        parts.append(f'<div class="{kind}"><h4>{label}</h4><pre>{escape(text)}</pre></div>')
     return "\n".join([*parts, "</section>"])
 
 
@@ -70,10 +71,6 @@ def _filled(line: str) -> str:
     if line.startswith(" "):  # quoted code
         return line
     return textwrap.fill(line, WIDTH - 2, break_long_words=False, break_on_hyphens=False)
-
-
-def _values(example: Example | None) -> tuple[str | None, ...]:
-    return (example.got, example.expected) if example else ()
 
 
 def _sections(example: Example | None) -> list[tuple[str, str]]:

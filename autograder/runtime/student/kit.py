@@ -58,8 +58,8 @@ def stored(content: dict[str, Any]) -> bytes:
 
 
 class Kit:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.support = folder, folder / KIT_SUPPORT
+    def __init__(self, folder: Path, support: Path | None = None) -> None:
+        self.folder, self.support = folder, support or folder / KIT_SUPPORT
         self.manifest = Manifest(**self.load(MANIFEST))
         self.plan = Plan(**self.manifest.plan)
         self.limits = Limits(**self.manifest.limits)
