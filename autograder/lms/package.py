@@ -71,14 +71,19 @@ def pack(folder: Path) -> Package:
             cases.hidden(*version)
             cases.public(*version)
         verify.require_sound(assignment, cases)
-    if (assignment.folder / GRADEBOOK_FILE).exists():
-        assignment = Gradebook(assignment).extended()
+    assignment = with_extensions(assignment)
     inside = f"fitgrade/{ASSIGNMENT_FOLDER}/{assignment.name}"
     own = {f"{inside}/{name}": data for name, data in _assignment_files(assignment, opened).items()}
     package = Package(assignment, cases, _this_build() | own, _extra_packages(assignment))
     if task_files(assignment.folder):
         _require_self_contained(package)
     return package
+
+
+def with_extensions(assignment: Assignment) -> Assignment:
+    """With those that were granted in its gradebook, if it has one."""
+    has_gradebook = (assignment.folder / GRADEBOOK_FILE).exists()
+    return Gradebook(assignment).extended() if has_gradebook else assignment
 
 
 def rendered(name: str, /, **values: object) -> bytes:

@@ -11,6 +11,7 @@ from fitgrade.autograder.assignment.folder import SETTINGS_FILE, load
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.grading.identity import identify
 from fitgrade.autograder.lms import hosted
+from fitgrade.autograder.lms.package import with_extensions
 from fitgrade.autograder.runtime.present import printable, task_text
 from fitgrade.autograder.runtime.result import TaskResult
 from fitgrade.autograder.runtime.variant import canonical
@@ -24,7 +25,7 @@ class HandIn:
         if not self._path.exists():
             raise pytest.UsageError(f"{config.option.hand_in}: no such file or folder")
         try:
-            self.assignment = load(config.option.fitgrade)
+            self.assignment = with_extensions(load(config.option.fitgrade))
             self._student = canonical(config.option.student or "") or hosted.presumed_student(
                 self.assignment, self._path, self._path.stem
             )

@@ -1,4 +1,5 @@
 import zipfile
+from datetime import datetime
 
 import modes
 import pytest
@@ -17,12 +18,12 @@ from exports.platforms import (
 from support import edit, fitgrade, new, solution
 
 from fitgrade.autograder.assignment.folder import load
+from fitgrade.autograder.gradebook.book import Gradebook
 from fitgrade.autograder.runtime.variant import Stamp
 
 POLICY = """
 policy.due = 2026-03-02T23:59:00-08:00
 policy.late_percent_per_day = 25
-policy.extensions.1002 = 2026-03-04T23:59:00-08:00
 """
 DAY_LATE = "2026-03-03T08:00:00.000000-08:00"
 FULL = {"ols": 4, "mse": 1}
@@ -35,6 +36,7 @@ def course(tmp_path_factory):
     hw = new(folder / "Übung 1", "--tasks", "ols,mse", settings=settings)
     write(hw, {"ada.py": "def ols(): ...", "dist/kit.zip": "", "hand-ins/bob.py": ""})
     fitgrade("grade", hw, hw / "ada.py")
+    Gradebook(load(hw)).set_extension("1002", datetime.fromisoformat("2026-03-04T23:59:00-08:00"))
     return hw, export(hw, "gradescope"), solution(hw, "ada")
 
 
