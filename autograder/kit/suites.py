@@ -12,6 +12,8 @@ from fitgrade.autograder.runtime.source import KIT_SUPPORT
 from fitgrade.autograder.runtime.student import frozen
 from fitgrade.autograder.runtime.student.kit import suite_file
 
+_SOLVERS = {"inv", "lstsq", "pinv", "polyfit", "solve"}
+
 
 def frozen_suites(assignment: Assignment, cases: Cases) -> dict[str, bytes]:
     """The file of each version of each task. Raises UserError unless the checks are sound."""
@@ -41,7 +43,7 @@ def _checking_code(assignment: Assignment, task: AnyTask) -> tuple[dict[str, Fun
                 "solution. Use the judge's `expected` argument instead."
             )
     # A property only explains a failure, so the kit can do without one that needs a solution.
-    properties = [check for check in task.properties if not _answer_in(assignment, check)]
+    properties = [p for p in task.properties if not (_answer_in(assignment, p) or _fits(p))]
     functions |= {frozen.property_name(n): check for n, check in enumerate(properties)}
     return functions, list(map(describe, properties))
 
@@ -58,3 +60,8 @@ def _answer_in(assignment: Assignment, function: Function) -> Function | None:
         if copied in answers or (built_in and copied.__name__ in exercises.NAMES):
             return copied
     return None
+
+
+def _fits(function: Function) -> bool:
+    """Whether it solves for weights, which in this course is most of some task's answer."""
+    return any(_SOLVERS.intersection(copied.__code__.co_names) for copied in copied_with(function))

@@ -212,6 +212,7 @@ def test_the_feedback_page_shows_what_the_instructor_allows(assignment, tmp_path
 
 
 OWN_TASK = '''
+import numpy as np
 from fitgrade.autograder.authoring import Vector, Wrong, close, integers, task
 
 @task(points=2)
@@ -229,6 +230,10 @@ def inputs(rng, n):
 @spread.property
 def scales(f, x):
     assert close(f(2 * x), 2 * spread(x))
+
+@spread.property
+def is_a_line_through_the_ends(f, x):
+    assert close(f(x), np.polyfit([0, 1], [x.min(), x.max()], 1)[0])
 
 @spread.judge
 def roughly(got, expected, x):

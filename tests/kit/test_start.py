@@ -88,6 +88,7 @@ def test_a_students_folder_is_never_passed_off_as_anothers(assignment, tmp_path)
     refusal = fitgrade("build", assignment, "--student", "bmarsh", "--out", out, expect=2)
     assert "hw.py holds work" in refusal.stderr
     assert checked(out)["student"] == "aquill"
+    assert not list(out.glob(".new-*"))
     (tmp_path / "README.md").write_text("mine")
     fitgrade("build", assignment, "--student", "aquill", "--out", tmp_path, expect=2)
     assert (tmp_path / "README.md").read_text() == "mine"
