@@ -1,6 +1,7 @@
 import argparse
 import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -35,9 +36,9 @@ In {folder}:
   kit.zip      what the class was given: unzip it, and run `python check.py start sim40`
 
 Try next:
-  fitgrade settle {path} {held} --variant submitter
-  fitgrade report {path}
-  fitgrade new hw1"""
+  {fitgrade} settle {path} {held} --variant submitter
+  {fitgrade} report {path}
+  {fitgrade} new hw1"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +70,8 @@ def run(arguments: argparse.Namespace) -> None:
         graded=sum(each.score is not None for each in standings),
         size=len(standings),
         folder=folder,
-        path=_typed(folder),
+        fitgrade=_program(),
+        path=_typed(str(folder)),
         held=next(iter(simulation.WRONG_FILE)),
     )
     print(closing)
@@ -99,6 +101,12 @@ def _set_homework(folder: Path) -> Assignment:
     return load(folder)
 
 
-def _typed(path: Path) -> str:
-    text = f"./{path}" if str(path).startswith("-") else str(path)
+def _program() -> str:
+    """After `make demo`, the command is in a virtual environment that is not on the PATH."""
+    by_path = Path(sys.argv[0]).stem == "fitgrade" and not shutil.which("fitgrade")
+    return _typed(sys.argv[0]) if by_path else "fitgrade"
+
+
+def _typed(path: str) -> str:
+    text = f"./{path}" if path.startswith("-") else path
     return f'"{text}"' if sys.platform == "win32" else shlex.quote(text)

@@ -2,8 +2,10 @@ import argparse
 from datetime import datetime, timezone
 from pathlib import Path
 
-from fitgrade.autograder.cli.books import open_gradebook, update, write_output
+from fitgrade.autograder.assignment.folder import load
+from fitgrade.autograder.cli.books import update, write_output
 from fitgrade.autograder.cli.common import add_folder
+from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.gradebook.book import Gradebook
 from fitgrade.autograder.gradebook.report import report_page
 
@@ -16,7 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    book, out = open_gradebook(arguments.folder), arguments.out or arguments.folder / FILE
+    out = arguments.out or arguments.folder / FILE
+    if out.is_dir() or (out.is_file() and out.suffix.lower() not in (".html", ".htm")):
+        raise UserError(f"{out} exists, and is not a web page. Give --out a name ending in .html")
+    book = Gradebook(load(arguments.folder))
     update(book)
     write_report(book, out)
     print(f"Wrote {out}")

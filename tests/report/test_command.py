@@ -95,6 +95,15 @@ def test_unmarked_answers_do_not_empty_the_distribution(folder, tmp_path):
     assert "3 students. The tasks alone" in section(page, "scores")
 
 
-def test_a_missing_folder_is_named(graded, tmp_path):
-    out = tmp_path / "nowhere" / "report.html"
-    assert "no folder" in fitgrade("report", graded, "--out", out, expect=2).stderr
+@pytest.mark.parametrize("out", ["nowhere/report.html", "roster.csv", "feedback"])
+def test_a_bad_place_is_named_and_nothing_is_lost(folder, out, capsys):
+    assert main(["report", str(folder), "--out", str(folder / out)]) == 2
+    assert str(folder / out) in capsys.readouterr().err
+    assert (folder / "roster.csv").read_text() == ROSTER
+
+
+def test_before_any_grading_everyone_is_missing(folder):
+    for path in folder.glob("gradebook.sqlite*"):
+        path.unlink()
+    assert main(["report", str(folder)]) == 0
+    assert "No hand-in 6" in section((folder / "report.html").read_text("utf-8"), "attention")
