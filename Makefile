@@ -7,6 +7,7 @@ demo: .venv/.installed
 	$(BIN)/fitgrade demo
 
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q autograder exercises reference templates
 	$(BIN)/pytest -n auto --dist loadfile
 
 lint: .venv/.installed-dev

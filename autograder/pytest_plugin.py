@@ -1,4 +1,4 @@
-"""`pytest --fitgrade DIR --hand-in FILE`: the hidden checks, as one test item a task.
+"""`pytest --fitgrade DIR --hand-in=FILE`: the hidden checks, as one test item a task.
 
 Every run of pytest loads this module, so it imports the grader only when asked to grade.
 """
@@ -20,7 +20,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> None:
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> None:
+    if "--hand-in" in args:  # refused even with an honest hand-in, so that no one comes to use it
+        raise pytest.UsageError(
+            "Write --hand-in=FILE, with the equals sign. Without it pytest takes FILE for a test "
+            "path, and obeys any pytest.ini that a student put beside it."
+        )
     options = early_config.known_args_namespace
     if options.fitgrade or options.hand_in:
         options.noconftest = True  # pytest would run one that a student put beside the hand-in
@@ -31,7 +38,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Pa
 def pytest_configure(config: pytest.Config) -> None:
     if config.option.fitgrade or config.option.hand_in:
         if not (config.option.fitgrade and config.option.hand_in):
-            raise pytest.UsageError("--fitgrade DIR and --hand-in FILE go together")
+            raise pytest.UsageError("--fitgrade DIR and --hand-in=FILE go together")
         from fitgrade.autograder.lms.pytest_items import HandIn
 
         config.option.noconftest = True

@@ -89,7 +89,7 @@ def otter_run(archive, hand_in, out):
 def run_pytest(folder, hand_in, *arguments, cwd):
     """The finished process, and for each item its outcome, text and properties."""
     report = cwd / "junit.xml"
-    command = [PROGRAMS / "pytest", "--fitgrade", folder, "--hand-in", hand_in, *arguments]
+    command = [PROGRAMS / "pytest", "--fitgrade", folder, f"--hand-in={hand_in}", *arguments]
     done = subprocess.run(
         [*command, f"--junitxml={report}"], cwd=cwd, capture_output=True, text=True, check=False
     )

@@ -66,3 +66,18 @@ def test_light(pytestconfig):
     write(tmp_path, {"test_light.py": test})
     done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_students_pytest_configuration_is_not_obeyed(course, tmp_path):
+    ini = "[pytest]\npythonpath = .\naddopts = -p planted\n"
+    files = {
+        "ada.py": course[1],
+        "pytest.ini": ini,
+        "planted.py": MARKER.format(str(tmp_path / "ran")),
+    }
+    work = write(tmp_path / "work", files)
+    done, _ = run_pytest(course[0], work / "ada.py", cwd=tmp_path)
+    assert done.returncode == 0
+    assert not (tmp_path / "ran").exists()
+    done, _ = run_pytest(course[0], work / "ada.py", "--hand-in", "ada.py", cwd=tmp_path)
+    assert "equals sign" in done.stderr
