@@ -23,6 +23,8 @@ COMMANDS = {
     "report": "write the class report, one HTML page",
     "gradebook": "write the grades as CSV, or into the LMS's own file",
     "export": "write the package that Gradescope, Otter or PrairieLearn runs",
+    "serve": "run the LTI 1.3 tool, which grades inside the LMS",
+    "register": "let an LMS launch the LTI tool",
 }
 
 
