@@ -35,7 +35,7 @@ _JUNK = {
     "venv",
 }
 _ESCAPING_PATH = re.compile(r"^/|^[A-Za-z]:/|(^|/)\.\.(/|$)")
-_ZIP_FAULTS = (
+ZIP_FAULTS = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
@@ -51,7 +51,7 @@ class _BrokenZip(Unreadable):
 
 
 @dataclass
-class _Budget:
+class Budget:
     size: int = 0
     files: int = 0
 
@@ -66,7 +66,7 @@ class _Budget:
 
 def read_files(path: Path) -> dict[str, bytes]:
     """Return a file, or the files in a folder, by their paths inside the hand-in."""
-    files, budget = {}, _Budget()
+    files, budget = {}, Budget()
     pending = [path]
     try:
         while pending:
@@ -88,12 +88,10 @@ def read_files(path: Path) -> dict[str, bytes]:
 
 def unpack(files: Mapping[str, bytes]) -> dict[str, bytes]:
     """Replace each zip by its files, and drop junk. A broken zip among other files stays packed."""
-    return dict(_unpack(files, ZIP_LEVELS, _Budget()))
+    return dict(_unpack(files, ZIP_LEVELS, Budget()))
 
 
-def _unpack(
-    files: Mapping[str, bytes], levels: int, budget: _Budget
-) -> Iterator[tuple[str, bytes]]:
+def _unpack(files: Mapping[str, bytes], levels: int, budget: Budget) -> Iterator[tuple[str, bytes]]:
     kept = {name: data for name, data in files.items() if not _is_junk(name)}
     for name, data in kept.items():
         if not levels or not _is_zip(name, data):
@@ -120,22 +118,22 @@ def _is_zip(name: str, data: bytes) -> bool:
     return suffix == ".zip" or (suffix in ("", ".py", ".ipynb") and data.startswith(b"PK\3\4"))
 
 
-def _open_zip(name: str, data: bytes, budget: _Budget) -> dict[str, bytes]:
+def _open_zip(name: str, data: bytes, budget: Budget) -> dict[str, bytes]:
     if data.count(b"PK\1\2") > 10 * MAX_FILES:  # listing so many entries would itself be slow
         raise Unreadable(f"{name} holds more than the limit of {MAX_FILES:,} files.")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            entries = dict(_checked_entries(name, archive, budget))
+            entries = dict(checked_entries(name, archive, budget))
             # A sized read, so that an entry which lies about its size cannot fill the memory.
             return {path: archive.open(e).read(e.file_size + 1) for path, e in entries.items()}
-    except _ZIP_FAULTS:
+    except ZIP_FAULTS:
         raise _BrokenZip(
             f"{name} is not a whole zip: it is empty, cut short or damaged. Make it again."
         ) from None
 
 
-def _checked_entries(
-    name: str, archive: zipfile.ZipFile, budget: _Budget
+def checked_entries(
+    name: str, archive: zipfile.ZipFile, budget: Budget
 ) -> Iterator[tuple[str, zipfile.ZipInfo]]:
     for entry in archive.infolist():
         path = entry.filename.replace("\\", "/")

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import Any, cast
 
 from fitgrade.autograder.errors import UserError
-from fitgrade.autograder.grading.handins import _ZIP_FAULTS, _Budget, _checked_entries, read_files
+from fitgrade.autograder.grading.handins import ZIP_FAULTS, Budget, checked_entries, read_files
 from fitgrade.autograder.runtime.source import Unreadable
 
 MAX_ENTRIES = 500_000
@@ -48,7 +48,7 @@ class Item:
         if self.is_dir:
             return self
         if self.inside is None and self.name.lower().endswith(".zip") and self.path.is_file():
-            with suppress(*_ZIP_FAULTS):
+            with suppress(*ZIP_FAULTS):
                 _load(self.path)
                 return Item(self.name[:-4], True, self.path, ())
         return None
@@ -61,7 +61,7 @@ class Item:
                     return self.path.read_bytes()
             elif (entry := _load(self.path).find(self.inside).entry) and entry.file_size <= limit:
                 return _load(self.path).read(entry)
-        except _ZIP_FAULTS as error:
+        except ZIP_FAULTS as error:
             raise UserError(f"{self}: it cannot be read, so download again ({error})") from error
         raise UserError(f"{self}: it must be a file of {limit // 2**20:,} MB at most")
 
@@ -75,7 +75,7 @@ class Item:
 def read_items(items: Sequence[tuple[str, Item]]) -> dict[str, bytes]:
     """One hand-in's files, within the limits. Each item comes with the name it is to have."""
     files: dict[str, bytes] = {}
-    budget = _Budget()
+    budget = Budget()
     for name, item in items:
         for inner, data in _contents(item, budget).items():
             path = "/".join(filter(None, (name, inner))) or item.name
@@ -92,7 +92,7 @@ def printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def _contents(item: Item, budget: _Budget) -> dict[str, bytes]:
+def _contents(item: Item, budget: Budget) -> dict[str, bytes]:
     """By path inside the item, which is "" for a file."""
     if item.inside is None:
         files = read_files(item.path)
@@ -103,9 +103,9 @@ def _contents(item: Item, budget: _Budget) -> dict[str, bytes]:
         archive = _load(item.path)
         entries = archive.find(item.inside).entries()
         listing = cast(zipfile.ZipFile, SimpleNamespace(infolist=lambda: entries))
-        checked = [entry for _, entry in _checked_entries(item.name, listing, budget)]
+        checked = [entry for _, entry in checked_entries(item.name, listing, budget)]
         return {"/".join(_parts(e)[len(item.inside) :]): archive.read(e) for e in checked}
-    except (*_ZIP_FAULTS, KeyError):
+    except (*ZIP_FAULTS, KeyError):
         raise Unreadable(f"{item.name} is damaged or missing in {item.path.name}.") from None
 
 
