@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from fitgrade.autograder.assignment.folder import load
@@ -42,6 +43,14 @@ def update(
         sys.stdout.flush()
     book.forget_replaced(attempt for each in standings for attempt in each.attempts)
     return standings
+
+
+def on_cluster(book: Gradebook, scheduler: str, jobs: int | None) -> Batch:
+    if not find_spec("distributed"):
+        raise UserError("--scheduler needs Dask. Install fitgrade with its `dask` extra.")
+    from fitgrade.autograder.grading.cluster import grade_on_cluster
+
+    return partial(grade_on_cluster, scheduler, book.assignment, jobs=jobs)
 
 
 def write_output(path: Path | None, data: bytes) -> None:

@@ -17,6 +17,11 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", metavar="N", type=_positive, help="default: one for each core")
 
 
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    text = "grade on this Dask cluster, which is trusted with the secret"
+    parser.add_argument("--scheduler", metavar="ADDRESS", help=text)
+
+
 def student_id(text: str) -> str:
     if not 0 < len(canonical(text)) <= 200 or not canonical(text).isprintable():
         raise argparse.ArgumentTypeError("an ID is 1 to 200 printable characters")

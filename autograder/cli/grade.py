@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fitgrade.autograder.assignment.settings import SETTINGS_FILE, read_settings
-from fitgrade.autograder.cli.common import add_folder, add_jobs, student_id
+from fitgrade.autograder.cli.common import add_folder, add_jobs, add_scheduler, student_id
 from fitgrade.autograder.sandbox import Sandbox
 
 if TYPE_CHECKING:
@@ -21,16 +21,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", metavar="PATH", type=Path, nargs="+")
     parser.add_argument("--student", metavar="ID", type=student_id, help="whose hand-in it is")
     add_jobs(parser)
+    add_scheduler(parser)
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:
     folder, paths, student = arguments.folder, arguments.paths, arguments.student
-    with _early_sandbox(folder, paths, student) or nullcontext() as sandbox:
+    jobs, scheduler = arguments.jobs, arguments.scheduler
+    early = _early_sandbox(folder, paths, student) if scheduler is None else None
+    with early or nullcontext() as sandbox:
         from fitgrade.autograder.assignment.folder import load
         from fitgrade.autograder.cli.results import print_json, print_results
 
-        graded = grade_paths(load(folder), paths, student, arguments.jobs, sandbox=sandbox)
+        graded = grade_paths(
+            load(folder), paths, student, jobs, sandbox=sandbox, scheduler=scheduler
+        )
     (print_json if arguments.json else print_results)(graded)
 
 
@@ -42,9 +47,10 @@ def grade_paths(
     *,
     trusted: bool = False,
     sandbox: Sandbox | None = None,
+    scheduler: str | None = None,
 ) -> "Graded":
     """Store the hand-ins, grade all that needs it, and write the feedback pages."""
-    from fitgrade.autograder.cli.books import update
+    from fitgrade.autograder.cli.books import on_cluster, update
     from fitgrade.autograder.cli.results import Graded
     from fitgrade.autograder.gradebook.book import Gradebook
     from fitgrade.autograder.grading.batch import grade_class
@@ -57,7 +63,8 @@ def grade_paths(
     batch = partial(
         grade_class, assignment, jobs=jobs, private=paths, trusted=trusted, sandbox=sandbox
     )
-    standings = update(book, work, batch)
+    remote = None if scheduler is None else on_cluster(book, scheduler, jobs)
+    standings = update(book, work, remote or batch)
     found = {attempt.id: attempt for each in standings for attempt in each.attempts}
     # One that was discarded may belong to no standing.
     attempts = [attempt for each in ids if (attempt := found.get(each) or book.attempt(each))]

@@ -1,22 +1,17 @@
 """What a result depends on. While none of it changes, the result is not made again."""
 
 import ast
-import hashlib
 import os
-import sys
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
-from fitgrade import autograder, exercises
 from fitgrade.autograder.assignment.folder import Assignment
 from fitgrade.autograder.assignment.own_tasks import task_files
+from fitgrade.autograder.grading.build import build, digest_files
 from fitgrade.autograder.runtime.variant import Stamp, digest
 
-_GRADING_PACKAGES = ("assignment", "authoring", "grading", "runtime", "sandbox")
 _NOT_FOR_GRADING = ("title", "roster", "policy", "feedback")
 
 
@@ -27,7 +22,7 @@ class Basis:
         settings |= dict.fromkeys(_NOT_FOR_GRADING)
         settings["written"] = [question.name for question in assignment.settings.written]
         code = task_files(assignment.folder)
-        own_tasks = _digest_files([*code, *_data_files(code, assignment.folder)])
+        own_tasks = digest_files([*code, *_data_files(code, assignment.folder)])
         self._common = digest(build(), assignment.secret, settings, own_tasks)
 
     def of(self, students: Sequence[str], stamp: Stamp | None, shared_stamp: bool) -> str:
@@ -40,16 +35,6 @@ class Basis:
         return digest(self._common, people, shared_stamp)
 
 
-@cache
-def build() -> str:
-    """A digest of the code that grades. A version number would miss an edit or a git install."""
-    tasks = Path(exercises.__file__).parent
-    folders = [Path(autograder.__file__).parent / name for name in _GRADING_PACKAGES]
-    folders += [tasks, tasks.parent / "reference"]
-    code = _digest_files(path for folder in folders for path in sorted(folder.rglob("*.py")))
-    return digest(code, sys.version_info[:2], np.__version__)
-
-
 def _data_files(code: Sequence[Path], folder: Path) -> list[Path]:
     """The files that the instructor's tasks name, as in `HERE / "data" / "houses.csv"`."""
     nodes = (node for path in code for node in ast.walk(ast.parse(path.read_bytes())))
@@ -58,7 +43,3 @@ def _data_files(code: Sequence[Path], folder: Path) -> list[Path]:
     # Unlike Path's methods, these two accept any text.
     places |= {place / t for place in places for t in texts if os.path.isdir(place / t)}  # noqa: PTH112
     return sorted({place / t for place in places for t in texts if os.path.isfile(place / t)})  # noqa: PTH113
-
-
-def _digest_files(paths: Iterable[Path]) -> str:
-    return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()

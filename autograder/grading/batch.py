@@ -1,6 +1,6 @@
 """Grades a class."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -31,18 +31,26 @@ def grade_class(
         make_grader = partial(make_grader, sandbox=sandbox)
     else:
         _build_hidden_cases(assignment, cases, (submission for submission, _ in work))
+    yield from retrying_stalls(partial(pool.run, make_grader, grade_job), work, jobs)
+
+
+def retrying_stalls(
+    run: Callable[[Sequence[Job], int | None], Iterable[tuple[int, Result]]],
+    work: Sequence[Job],
+    jobs: int | None,
+) -> Iterator[tuple[int, Result]]:
     stalled = []
-    for position, result in pool.run(make_grader, _grade, work, jobs):
+    for position, result in run(work, jobs):
         if result.stalled:
             stalled.append(position)
         else:
             yield position, result
     # A wall-clock expiry is retried once, alone.
-    for index, result in pool.run(make_grader, _grade, [work[each] for each in stalled], 1):
+    for index, result in run([work[each] for each in stalled], 1):
         yield stalled[index], result
 
 
-def _grade(grader: Grader, job: Job) -> Result:
+def grade_job(grader: Grader, job: Job) -> Result:
     submission, shared_stamp = job
     return grader.grade(submission, shared_stamp=shared_stamp)
 

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from fitgrade.autograder.assignment.folder import Assignment
 from fitgrade.autograder.assignment.policy import Lateness, Policy
+from fitgrade.autograder.assignment.portable import with_settings
 from fitgrade.autograder.assignment.roster import Roster
 from fitgrade.autograder.grading.record import Result
 from fitgrade.autograder.lms import hosted
@@ -114,7 +115,7 @@ def _fit_memory(assignment: Assignment) -> Assignment:
     reserved = _RESERVED_WITH_PACKAGES_MB if assignment.rules.allow[1:] else _RESERVED_MB
     memory_mb = min(assignment.limits.memory_mb, max(container_mb - reserved, 128))
     limits = msgspec.structs.replace(assignment.settings.limits, memory_mb=memory_mb)
-    return hosted.with_settings(assignment, limits=limits)
+    return with_settings(assignment, limits=limits)
 
 
 def _lateness(policy: Policy, students: list[str], metadata: _Metadata) -> Lateness:

@@ -5,17 +5,13 @@ import re
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from msgspec import structs
-
-from fitgrade.autograder.assignment.folder import Assignment, load
-from fitgrade.autograder.assignment.roster import Roster
-from fitgrade.autograder.assignment.store import Stored, read_stored, write_atomically
+from fitgrade.autograder.assignment.folder import Assignment
+from fitgrade.autograder.assignment.portable import load_copy
+from fitgrade.autograder.assignment.store import write_atomically
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.grading.engine import Grader
 from fitgrade.autograder.grading.handins import read_files, unpack
@@ -26,7 +22,6 @@ from fitgrade.autograder.runtime.source import Unreadable, read_sources
 from fitgrade.autograder.runtime.variant import Stamp, canonical, read_stamp
 
 ASSIGNMENT_FOLDER = "assignment"
-CLASS_FILE = "fitgrade-class.json"
 UNFINISHED = (
     "Your hand-in has arrived, but the grader could not finish. This is not a grade. "
     "Hand it in again, and tell your instructor if you see this twice."
@@ -35,24 +30,10 @@ UNFINISHED = (
 Json = dict[str, Any]
 
 
-class StoredClass(Stored):
-    """The roster and the extensions, without the files that hold them, which may hold grades."""
-
-    roster: Roster | None
-    extensions: dict[str, datetime]
-
-
 def exported_assignment(package: Path) -> Assignment:
     """The assignment inside an export's `fitgrade` folder."""
     (folder,) = (path for path in (package / ASSIGNMENT_FOLDER).iterdir() if path.is_dir())
-    assignment, stored = load(folder), read_stored(folder / CLASS_FILE, StoredClass)
-    assert stored is not None
-    policy = structs.replace(assignment.settings.policy, extensions=stored.extensions)
-    return with_settings(replace(assignment, roster=stored.roster), policy=policy)
-
-
-def with_settings(assignment: Assignment, **changes: object) -> Assignment:
-    return replace(assignment, settings=structs.replace(assignment.settings, **changes))
+    return load_copy(folder)
 
 
 def grade_alone(

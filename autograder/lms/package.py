@@ -3,34 +3,29 @@
 import ast
 import io
 import math
-import os
 import re
 import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-
-import msgspec
 
 from fitgrade import autograder, exercises, reference, templates
 from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import SETTINGS_FILE, Assignment, load
 from fitgrade.autograder.assignment.own_tasks import task_files
+from fitgrade.autograder.assignment.portable import assignment_files, files_opened, is_cache
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.gradebook.attempts import FILE as GRADEBOOK_FILE
 from fitgrade.autograder.gradebook.book import Gradebook
 from fitgrade.autograder.grading import verify
-from fitgrade.autograder.lms.hosted import ASSIGNMENT_FOLDER, CLASS_FILE, StoredClass
+from fitgrade.autograder.lms.hosted import ASSIGNMENT_FOLDER
 
 Files = dict[str, bytes]  # by their paths in a zip
 
 START_SECONDS = 60  # for Python and the sandbox to start, on a slow host
-_ROSTER_SETTING = re.compile(r"""^[ \t]*["']?roster["']?[ \t]*=.*""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -64,7 +59,7 @@ class Package:
 
 def pack(folder: Path) -> Package:
     """Verify an assignment, and gather it. Of its folder, only what grading opens is taken."""
-    with _files_opened() as opened:
+    with files_opened() as opened:
         assignment = load(folder)
         cases = Cases(assignment)
         for version in verify.versions(assignment):  # here, since a fork's reading goes unseen
@@ -73,7 +68,7 @@ def pack(folder: Path) -> Package:
         verify.require_sound(assignment, cases)
     assignment = with_extensions(assignment)
     inside = f"fitgrade/{ASSIGNMENT_FOLDER}/{assignment.name}"
-    own = {f"{inside}/{name}": data for name, data in _assignment_files(assignment, opened).items()}
+    own = {f"{inside}/{name}": data for name, data in assignment_files(assignment, opened).items()}
     package = Package(assignment, cases, _this_build() | own, _extra_packages(assignment))
     if task_files(assignment.folder):
         _require_self_contained(package)
@@ -107,51 +102,9 @@ def _this_build() -> Files:
     for part in autograder, exercises, reference, templates:
         root = Path(part.__path__[0])
         for path in root.rglob("*"):
-            if path.is_file() and not _is_cache(inner := path.relative_to(root)):
+            if path.is_file() and not is_cache(inner := path.relative_to(root)):
                 files[f"fitgrade/{root.name}/{inner.as_posix()}"] = path.read_bytes()
     return files
-
-
-def _assignment_files(assignment: Assignment, opened: set[Path]) -> Files:
-    folder, roster = assignment.folder, assignment.settings.roster
-    python = Path(sys.prefix).resolve()
-    taken = [
-        path
-        for path in opened
-        if path.is_relative_to(folder)
-        and path.is_file()
-        and not _is_cache(path.relative_to(folder))
-        and not (python.is_relative_to(folder) and path.is_relative_to(python))
-        and not (roster and path.samefile(folder / roster))
-    ]
-    files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in taken}
-    settings = files[SETTINGS_FILE].decode("utf-8-sig")
-    files[SETTINGS_FILE] = _ROSTER_SETTING.sub(
-        f"# The roster is in {CLASS_FILE}.", settings
-    ).encode()
-    extensions = assignment.settings.policy.extensions
-    files[CLASS_FILE] = msgspec.json.encode(StoredClass(assignment.roster, extensions))
-    return files
-
-
-def _is_cache(path: Path) -> bool:
-    return any(part == "__pycache__" or part.startswith(".") for part in path.parts)
-
-
-@contextmanager
-def _files_opened() -> Iterator[set[Path]]:
-    opened: set[Path] = set()
-    listening = True
-
-    def hear(event: str, arguments: tuple[object, ...]) -> None:
-        if listening and event == "open" and isinstance(arguments[0], (str, Path)):
-            opened.add(Path(os.path.abspath(arguments[0])))  # noqa: PTH100 (a link keeps its name)
-
-    sys.addaudithook(hear)
-    try:
-        yield opened
-    finally:
-        listening = False  # a hook cannot be removed
 
 
 def _extra_packages(assignment: Assignment) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import pytest
 
 from fitgrade.autograder.assignment.folder import SETTINGS_FILE, load
+from fitgrade.autograder.assignment.portable import with_settings
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.grading.identity import identify
 from fitgrade.autograder.lms import hosted
@@ -58,7 +59,7 @@ class HandIn:
         # An error is carried forward only from a helper that fails, so helpers are graded too.
         helpers = [h.name for name in self._selected for h in getattr(tasks[name], "helpers", ())]
         unused = [name for name in tasks if name not in (*self._selected, *helpers)]
-        assignment = hosted.with_settings(self.assignment, dropped=[*settings.dropped, *unused])
+        assignment = with_settings(self.assignment, dropped=[*settings.dropped, *unused])
         try:
             result = hosted.grade_alone(assignment, [self._student], self._path)
         except UserError as error:
