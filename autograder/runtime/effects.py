@@ -1,23 +1,21 @@
-"""What a piece of code does to names, read from its syntax tree or its bytecode."""
+"""What a piece of code does to names, read from its syntax tree."""
 
 import ast
-import dis
-import re
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from types import CodeType
+from itertools import pairwise, product
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
 
-_LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
-_LOADS = re.compile(b"[%s]" % re.escape(bytes([_LOAD_GLOBAL, dis.opmap["LOAD_NAME"]])))
-_GLOBAL_SHIFT = sys.version_info >= (3, 11)  # the low bit of LOAD_GLOBAL's argument is a flag
-# Library functions that change their first argument, and methods that also return a value.
-_IN_PLACE = {"copyto", "fill_diagonal", "heapify", "heappush", "insort", "put", "setattr"}
-_CHANGING_METHODS = {"pop", "popitem", "popleft", "setdefault"}
+# Library functions that change their first argument.
+_IN_PLACE = {"copyto", "fill_diagonal", "heapify", "heappush", "insort", "next", "put", "setattr"}
+# Methods that keep their arguments, that change their object, and that return a part of it.
+_KEEPING = {"append", "extend", "insert", "setdefault", "update"}
+_CHANGING = {*_KEEPING, "add", "clear", "pop", "popitem", "popleft", "remove", "reverse", "sort"}
+_VIEWING = {"get", "items", "ravel", "reshape", "setdefault", "values", "view"}
+_PASSING = {"asarray", "enumerate", "getattr", "reversed", "vars", "zip"}  # and so for functions
 
 
 @dataclass
@@ -25,75 +23,138 @@ class Effects:
     """What statements do in their own scope. The bodies of their functions do not count."""
 
     binds: dict[str, list[ast.stmt]] = field(default_factory=dict)  # with the statements that do
-    changes: set[str] = field(default_factory=set)  # a[i] = ..., a.b = ..., a += ...
+    changes: set[str] = field(default_factory=set)  # a[i] = ..., a.b = ...
+    updates: set[str] = field(default_factory=set)  # a += ...
     receivers: set[str] = field(default_factory=set)  # a.method(...), as a statement
-    calls: list[ast.Call] = field(default_factory=list)  # those that may be made for their effect
+    invoked: set[str] = field(default_factory=set)  # a(...), as a statement
+    calls: list[ast.Call] = field(default_factory=list)
+    aliases: list[tuple[str, str]] = field(default_factory=list)  # a = b[0], for a in b
+    holdings: list[tuple[str, str]] = field(default_factory=list)  # a[0] = b, a.append(b)
     declared_global: set[str] = field(default_factory=set)
+
+    def behind(self, names: set[str]) -> set[str]:
+        """Return the names, with those that they are second names for."""
+        found = set(names)
+        while more := {source for alias, source in self.aliases if alias in found} - found:
+            found |= more
+        return found
 
 
 def effects_of(body: Iterable[ast.stmt]) -> Effects:
     effects = Effects()
     for node in statements_in(body):
-        if isinstance(node, ast.Assign):
-            _assign(effects, node, node.targets)
-            _call(effects, node.value, for_effect=False)
-        elif isinstance(node, ast.Expr):
-            _call(effects, node.value, for_effect=True)
-        elif isinstance(node, Definition):
-            effects.binds.setdefault(node.name, []).append(node)
-            for decorator in node.decorator_list:
-                call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
-                _call(effects, call, for_effect=True)
+        if isinstance(node, Definition):
+            _define(effects, node)
         elif isinstance(node, Import):
             for alias in node.names:
                 effects.binds.setdefault(bound_name(alias), []).append(node)
-        elif isinstance(node, ast.AnnAssign) and node.value:
-            _assign(effects, node, [node.target])
-            _call(effects, node.value, for_effect=False)
-        elif isinstance(node, ast.AugAssign):
-            effects.changes.add(root(node.target))
-        elif isinstance(node, ast.For):
-            _assign(effects, node, [node.target])
-        elif isinstance(node, ast.With):
-            _assign(effects, node, [i.optional_vars for i in node.items if i.optional_vars])
-        elif isinstance(node, ast.Delete):
-            effects.changes.update(root(t) for t in node.targets if not isinstance(t, ast.Name))
-        elif isinstance(node, ast.Global):
-            effects.declared_global.update(node.names)
-        elif isinstance(node, ast.Return) and node.value:
-            _call(effects, node.value, for_effect=False)
-        for part in (getattr(node, "test", None), getattr(node, "value", None)):
-            if isinstance(named := getattr(part, "left", part), ast.NamedExpr):
-                _assign(effects, node, [named.target])
+        else:
+            _act(effects, node)
+            _evaluate(effects, node)
     return effects
 
 
-def _assign(effects: Effects, node: ast.stmt, targets: Iterable[ast.expr]) -> None:
-    for target in targets:
-        if isinstance(target, ast.Name):
-            effects.binds.setdefault(target.id, []).append(node)
-        elif isinstance(target, ast.Tuple | ast.List):
-            _assign(effects, node, target.elts)
-        elif isinstance(target, ast.Starred):
-            _assign(effects, node, [target.value])
-        else:
-            effects.changes.add(root(target))
+def _define(effects: Effects, node: Definition) -> None:
+    effects.binds.setdefault(node.name, []).append(node)
+    for decorator in node.decorator_list:
+        call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
+        effects.calls.append(call)
+        _call_for_effect(effects, call)
+    for base in getattr(node, "bases", ()):
+        effects.calls.append(ast.Call(ast.Attribute(base, "__init_subclass__", ast.Load()), [], []))
 
 
-def _call(effects: Effects, call: ast.expr, for_effect: bool) -> None:
-    if isinstance(call, ast.ListComp):
-        call = call.elt
-    if not isinstance(call, ast.Call):
-        return
+def _act(effects: Effects, node: ast.stmt) -> None:
+    """Note what the statement itself does, apart from its expressions."""
+    if isinstance(node, ast.Assign):
+        for target in node.targets:
+            _assign(effects, node, target, node.value)
+        # `a = b = []` makes one object, and `put, get = make_store()` may do.
+        if len(node.targets) > 1 or isinstance(node.value, ast.Call):
+            effects.holdings += pairwise(name for each in node.targets for name in _shared(each))
+    elif isinstance(node, ast.AnnAssign) and node.value:
+        _assign(effects, node, node.target, node.value)
+    elif isinstance(node, ast.AugAssign):
+        is_name = isinstance(node.target, ast.Name)
+        (effects.updates if is_name else effects.changes).add(root(node.target))
+    elif isinstance(node, ast.Expr):
+        _call_for_effect(effects, getattr(node.value, "elt", node.value))
+    elif isinstance(node, ast.For):
+        _assign(effects, node, node.target, node.iter)
+    elif isinstance(node, ast.With):
+        for item in node.items:
+            if item.optional_vars:
+                _assign(effects, node, item.optional_vars, item.context_expr)
+    elif isinstance(node, ast.Delete):
+        effects.changes.update(root(t) for t in node.targets if not isinstance(t, ast.Name))
+    elif isinstance(node, ast.Global):
+        effects.declared_global.update(node.names)
+
+
+def _evaluate(effects: Effects, node: ast.stmt) -> None:
+    """Note what the statement's own expressions do, however deep in them."""
+    parts: list[ast.AST] = [node]
+    for part in parts:
+        if isinstance(part, ast.Call):
+            _call(effects, part)
+        elif isinstance(part, ast.NamedExpr):
+            _assign(effects, node, part.target, part.value)
+        elif isinstance(part, ast.comprehension):
+            effects.aliases += product(_shared(part.target), _shared(part.iter))
+        if not isinstance(part, ast.Name | ast.Constant | ast.Lambda):
+            parts += (each for each in ast.iter_child_nodes(part) if not isinstance(each, ast.stmt))
+
+
+def _assign(effects: Effects, node: ast.stmt, target: ast.expr, value: ast.expr) -> None:
+    if isinstance(target, ast.Name):
+        effects.binds.setdefault(target.id, []).append(node)
+        effects.aliases += product([target.id], _shared(value))
+    elif isinstance(target, ast.Tuple | ast.List):
+        items = getattr(value, "elts", ()) if isinstance(node, ast.Assign) else ()
+        for index, each in enumerate(target.elts):
+            _assign(effects, node, each, items[index] if len(items) == len(target.elts) else value)
+    elif isinstance(target, ast.Starred):
+        _assign(effects, node, target.value, value)
+    else:
+        effects.changes.add(root(target))
+        effects.holdings += product([root(target)], _shared(value))
+
+
+def _call(effects: Effects, call: ast.Call) -> None:
     effects.calls.append(call)
     name = last_name(call.func)
-    if isinstance(call.func, ast.Attribute) and (for_effect or name in _CHANGING_METHODS):
+    if isinstance(call.func, ast.Attribute) and name in _CHANGING:
         effects.receivers.add(root(call.func))
+        if name in _KEEPING:
+            effects.holdings += ((root(call.func), n) for a in call.args for n in _shared(a))
     if name in _IN_PLACE and call.args:
         effects.changes.add(root(call.args[0]))
     effects.changes.update(root(k.value) for k in call.keywords if k.arg == "out")
-    if isinstance(call.func, ast.Call):
-        _call(effects, call.func, for_effect)
+
+
+def _call_for_effect(effects: Effects, call: ast.expr) -> None:
+    if isinstance(call, ast.Call):
+        is_name = isinstance(call.func, ast.Name)
+        (effects.invoked if is_name else effects.receivers).add(root(call.func))
+
+
+def _shared(value: ast.expr) -> Iterator[str]:
+    """Yield the names whose objects the value may be, hold or be a part of."""
+    parts = [value]
+    for part in parts:
+        if isinstance(part, ast.Name):
+            yield part.id
+        elif isinstance(part, ast.Attribute | ast.Subscript | ast.Starred | ast.NamedExpr):
+            parts.append(part.value)
+        elif isinstance(part, ast.IfExp):
+            parts += part.body, part.orelse
+        elif isinstance(part, ast.Call):
+            name = last_name(part.func)
+            parts += part.args if name in _PASSING else [part.func] if name in _VIEWING else []
+        elif isinstance(part, ast.List | ast.Tuple):
+            parts += part.elts
+        elif isinstance(part, ast.Dict | ast.BoolOp):
+            parts += part.values
 
 
 def statements_in(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
@@ -159,6 +220,18 @@ def is_stub(node: ast.stmt) -> bool:
     return isinstance(node, Function) and all(map(_is_filler, node.body))
 
 
+def is_draft(node: ast.stmt) -> bool:
+    """Say whether this is a function that was begun, but still ends as a stub or has a gap."""
+    if not isinstance(node, Function):
+        return False
+    body = list(statements_in(node.body))
+    values = (each.value for each in body if isinstance(each, ast.Assign))
+    if any(isinstance(value, ast.Constant) and value.value is ... for value in values):
+        return True
+    returns = (each for each in body if isinstance(each, ast.Return))
+    return _is_filler(node.body[-1]) and all(map(_is_filler, returns))
+
+
 def _is_filler(node: ast.stmt) -> bool:
     if isinstance(node, ast.Raise):
         return node.exc is not None and root(node.exc).startswith("NotImplemented")
@@ -167,26 +240,3 @@ def _is_filler(node: ast.stmt) -> bool:
     if isinstance(node, ast.Expr):
         return isinstance(node.value, ast.Constant)
     return isinstance(node, ast.Pass)
-
-
-def code_objects(code: CodeType) -> list[CodeType]:
-    found = [code]
-    for each in found:
-        found += [constant for constant in each.co_consts if isinstance(constant, CodeType)]
-    return found
-
-
-def globals_read(code: CodeType) -> list[str]:
-    """Return the global names that one code object reads.
-
-    The compiler has already told locals from globals, and its output is quicker to scan than
-    a syntax tree.
-    """
-    raw, names = code.co_code, []
-    for found in _LOADS.finditer(raw[::2]):
-        at = 2 * found.start()
-        index = raw[at + 1]
-        if at and raw[at - 2] == dis.EXTENDED_ARG:
-            index += raw[at - 1] << 8
-        names.append(code.co_names[index >> (_GLOBAL_SHIFT and raw[at] == _LOAD_GLOBAL)])
-    return names

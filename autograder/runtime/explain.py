@@ -153,7 +153,7 @@ def describe(error: BaseException) -> str:
 
 
 def headline_of(error: BaseException) -> str:
-    text = re.sub(r", with gufunc signature \S+", "", _text(error))
+    text = re.sub(r", with gufunc signature \S+| \([^()]+\.py\)$", "", _text(error))
     name = type(error).__name__.lstrip("_")[:60]
     return f"{name}: {text}".rstrip(":. ") + "."
 

@@ -17,6 +17,7 @@ from .inert import INERT_PACKAGES, stand_in
 from .parsing import Block
 
 _IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
+_WELL_KNOWN = {"cvxpy", "jax", "numba", "pandas", "scipy", "sklearn", "statsmodels", "torch"}
 
 
 class NotAllowed(BaseException):
@@ -87,7 +88,8 @@ class Rules:
         if not self.is_importable(top):
             if block and self._has_fallback(block, line):
                 raise ModuleNotFoundError(f"No module named {top!r}: {self.rule}", name=top)
-            return Banned(name if fromlist else top, self.rule)
+            own = "" if top in _WELL_KNOWN else f". If {top}.py is yours, zip it with your work"
+            return Banned(name if fromlist else top, self.rule + own)
         module = builtins.__import__(name, fromlist=fromlist or ())
         return self._visible(module, name if fromlist else top)
 

@@ -17,6 +17,9 @@ from .script import MAX_DEPTH, Kind, Project
 from .slicing import Slicer
 from .source import Source
 from .statements import Statement
+from .stopwatch import TooSlow
+
+PATIENCE = 1.0  # CPU seconds, after which a doubtful statement counts as an experiment
 
 
 @dataclass(frozen=True)
@@ -80,15 +83,19 @@ class Program:
         self, task: str, helpers: Mapping[str, Callable[..., object]] = {}
     ) -> Callable[..., object]:
         """Return the answer from a fresh namespace, in which `helpers` replace those tasks."""
-        run = Run(self._project, self._slicer, self._rules, helpers)
-        self._failures = run.failures
-        answer: Callable[..., object] = run.main.provide(task)
-        return answer
+        while True:
+            run = Run(self._project, self._slicer, self._rules, helpers)
+            self._failures = run.failures
+            seconds = PATIENCE / min(2 ** len(self._script.slow), 16)  # many must not add up
+            try:
+                answer: Callable[..., object] = run.main.provide(task, seconds)
+                return answer
+            except TooSlow as stopped:  # start again, so that its half-done work leaves no trace
+                self._script.slow.add(stopped.statement.position)
+                self._slicer.cache_clear()
 
     def literal(self, name: str) -> object:
-        """Return the answer to a data question, or raise LookupError with what to tell."""
-        if problem := self._data_problem(name):
-            raise LookupError(problem.message)
+        """Return the answer to a data question that has no `problem`."""
         return self._literals(name)[0]
 
     def explain(self, error: BaseException) -> tuple[str, str]:

@@ -1,16 +1,22 @@
 """Run the planned statements of a student's file and modules in fresh namespaces."""
 
+import ast
 import builtins
+import copy
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from types import ModuleType
 from typing import Any
 
-from .imports import Rules
+from .effects import Function
+from .explain import headline_of
+from .imports import Banned, NotAllowed, Rules
 from .inert import NOTEBOOK_BUILTINS
 from .script import Project, Script
 from .slicing import Plan, Slicer
 from .statements import Statement
+from .stopwatch import stopwatch
 
 MODULE_NAME = "_hand_in"
 _PASSES = 10  # over statements that need a name from further down
@@ -37,14 +43,17 @@ class Run:
     def import_module(
         self,
         name: str,
-        globals: object = None,
+        globals: Mapping[str, Any] | None = None,
         locals: object = None,
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> object:
         """Stand in for `__import__`."""
-        if level and not name:
-            return self._own_module("")
+        if level:
+            importer = (globals or {}).get("__name__", "").split(".")[1:]
+            sibling = ".".join([*importer[:-level], name]).strip(".")
+            if not name or self.project.find(sibling):
+                return self._own_module(sibling)
         if self.project.find(name):
             return self._own_module(name if fromlist else name.partition(".")[0])
         caller = sys._getframe(1)
@@ -98,9 +107,9 @@ class Namespace:
         self._builtins = vars(builtins) | NOTEBOOK_BUILTINS | run.rules.banned_builtins
         self._builtins["__import__"] = run.import_module
 
-    def provide(self, name: str, reader: Statement | None = None) -> Any:
-        """Run what the name needs, and return its value."""
-        self._execute(self._slicer.plan(name, self._run.helpers, reader))
+    def provide(self, name: str, seconds: float = 0) -> Any:
+        """Run what the name needs, and return its value. `seconds` limits doubtful steps."""
+        self._execute(self._slicer.plan(name, self._run.helpers), seconds)
         if name in self._globals:
             return self._globals[name]
         if name in self._run.failures:
@@ -112,7 +121,7 @@ class Namespace:
             self._execute(self._slicer.plan(name, self._run.helpers, reader))
         return self._globals[name]  # Python turns the KeyError into a NameError
 
-    def _execute(self, plan: Plan) -> None:
+    def _execute(self, plan: Plan, seconds: float = 0) -> None:
         self._postponed.update(plan.postponed)
         # A dict subclass slows every global lookup, so the graded file uses one only if it must.
         is_lazy = self._postponed or self.module.__name__ != MODULE_NAME
@@ -126,20 +135,48 @@ class Namespace:
         steps = [statement for statement in plan.steps if statement not in self._done]
         self._done.update(steps)
         for _ in range(_PASSES):
-            waiting = []
+            waiting: list[Statement] = []
             for statement in steps:
                 names = plan.steps[statement]
                 # A later value of a name may be needed in passing, by another top-level line.
                 passing = {n for n in names if n in plan.last and plan.last[n] < statement.position}
                 lasting.update(self._values(passing - lasting.keys()))
-                if isinstance(self._step(statement, names), NameError):
+                is_timed = seconds and statement in plan.doubtful
+                with stopwatch(statement, seconds) if is_timed else nullcontext():
+                    error = self._step(statement, names)
+                if isinstance(error, NameError):
                     waiting.append(statement)
+                elif isinstance(statement.node, Function):  # it replaces an earlier version
+                    waiting = [each for each in waiting if each.effects.binds.keys() != names]
             if len(waiting) == len(steps):
                 break
             steps = waiting
+        for name, (statement, _) in list(self._run.failures.items()):
+            if statement in plan.steps and name not in self._globals and not statement.error:
+                self._define_without_defaults(statement)
         self._globals.update(lasting)
         self._settled.update(plan.last)
         self._seen = set(self._globals)
+
+    def _define_without_defaults(self, statement: Statement) -> None:
+        """`def fit(X=X_train)` is a whole function, even though its data could not be read."""
+
+        def usable(default: Any) -> Any:
+            try:
+                if default:
+                    eval(compile(ast.Expression(default), "", "eval"), self._globals)
+            except (Exception, NotAllowed):
+                failed, error = next(iter(self._run.failures.values()))
+                cause = f"{failed.place} failed with {headline_of(error).rstrip('.')}"
+                self._builtins["__unset__"] = Banned(f"the default {ast.unparse(default)}", cause)
+                return ast.copy_location(ast.Name("__unset__", ast.Load()), default)
+            return default
+
+        if isinstance(node := copy.copy(statement.node), Function):
+            node.args = copy.copy(node.args)
+            node.args.defaults = [*map(usable, node.args.defaults)]
+            node.args.kw_defaults = [*map(usable, node.args.kw_defaults)]
+            self._step(statement.with_node(node), {node.name})
 
     def _values(self, names: Iterable[str]) -> dict[str, object]:
         return {name: self._globals[name] for name in names if name in self._globals}
@@ -157,6 +194,8 @@ class Namespace:
         except BaseException as error:
             for name in names:
                 self._run.failures.setdefault(name, (statement, error))
+            if isinstance(error, NotAllowed) and isinstance(statement.node, Function):
+                self._globals.pop(statement.node.name, None)  # it did replace the earlier version
             return error
         finally:
             self._globals.update(kept)

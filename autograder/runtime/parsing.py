@@ -19,6 +19,8 @@ _TOKEN = re.compile(
 _MAGIC = re.compile(r"(?:\w+ *= *)?[%!](?:.*\\\n)*.*|\?.*|[\w.]+\?+ *$", re.M)
 _TIMED = re.compile(r"%time +(?=\w)")
 _RUN = re.compile(r"%run +(?:-\w +)*(?:\./)?(\w+)(?:\.py)? *$")
+_PROMPT = re.compile(r"^(?:>>>|\.\.\.)(?: |$)", re.M)
+_MARGIN = re.compile(r"^[ \t]+", re.M)
 # What pasting from a web page or a PDF leaves behind.
 _DEBRIS = {0xA0: " ", 0x202F: " ", 0x3000: " ", 0xFFFD: "_"} | dict.fromkeys(
     (0, 0x0C, 0x1A, 0x200B, 0xFEFF), ""
@@ -60,6 +62,10 @@ def parse(label: str, text: str) -> list[Block]:
     if not whole.error:
         return [whole]
     text = text.translate(_DEBRIS) + "\n"
+    if text.lstrip().startswith(">>> "):
+        text = _PROMPT.sub("", text)
+    if "\n " in text:  # tabs among spaces mean what an editor shows
+        text = _MARGIN.sub(lambda margin: margin[0].expandtabs(4), text)
     blocks = []
     done = line = 0
     spare = 4 * len(text) + 100_000  # what may be read twice, which keeps the time linear
@@ -149,4 +155,6 @@ def _as_python(magic: str) -> str:
         return magic[timed.end() :]
     if run := _RUN.match(magic):
         return f"from {run[1]} import *"
+    if magic.startswith("%pylab"):
+        return "from pylab import *"
     return "pass" + "\n" * magic.count("\n")

@@ -6,19 +6,21 @@ import sys
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import Enum, auto
+from textwrap import indent
 
 from .effects import (
     Function,
+    Import,
     accepts,
     assigned_value,
     bound_name,
-    code_objects,
+    is_draft,
     is_stub,
     last_name,
 )
 from .parsing import Block, parse
 from .source import Source
-from .statements import Statement, statements_of
+from .statements import Statement, code_objects, statements_of
 
 MAX_DEPTH = 20  # of aliases, imports and calls that are followed
 
@@ -60,6 +62,9 @@ class Project:
             elif cell["kind"] == "code" and not _FOREIGN_CELL.match(cell["text"]):
                 if (written := _WRITEFILE.match(cell["text"])) and written[1] in imported:
                     self._texts[written[1]] = cell["text"]
+                elif cell["text"].startswith("%%timeit"):  # which keeps none of its names
+                    body = cell["text"].partition("\n")[2]
+                    yield f"cell {number}", f'if __name__ == "__main__":\n{indent(body, " ")}'
                 else:
                     yield f"cell {number}", cell["text"]
 
@@ -100,6 +105,8 @@ class Script:
         self.statements = statements_of(self.blocks)
         self.binders: dict[str, list[Statement]] = {}
         self.stars: list[Statement] = []  # from library import *
+        self.slow: set[int] = set()  # the positions of statements that were stopped as too slow
+        self._uses_answer: dict[str, bool] = {}
         self._kinds: dict[tuple[Statement, str], Kind] = {}
         for statement in self.statements:
             for single in self._without_own_star(statement):
@@ -160,6 +167,21 @@ class Script:
                 return value
         return None
 
+    def reaches_answer(self, start: str) -> bool:
+        """Say whether a name stands for an answer, or for something that mentions one."""
+        names, seen = [start], {start}
+        for name in names:
+            if name in self.project.tasks or self._uses_answer.get(name):
+                self._uses_answer[start] = True
+                return True
+            if name not in self._uses_answer:
+                for binder in self.binders.get(name, ()):
+                    if not isinstance(binder.node, Import):
+                        names += binder.reads.keys() - seen
+                        seen.update(binder.reads)
+        self._uses_answer.update(dict.fromkeys(names, False))
+        return False
+
     def definitions(self, task: str) -> list[Statement]:
         """Return the statements that define a task. The last wins; results and imports never do."""
         count = len(self.project.tasks.get(task, ()))
@@ -169,8 +191,9 @@ class Script:
             if kind is Kind.FUNCTION:
                 function = self.function(statement, task)
                 fits = function is None or not count or accepts(function, count)
+                is_whole = not statement.error and not is_draft(statement.node)
                 is_aside = statement.is_demo or isinstance(statement.node, ast.For | ast.While)
-                ranks[statement] = 1 + 2 * fits + (not is_aside)
+                ranks[statement] = 1 + 4 * fits + 2 * is_whole + (not is_aside)
             elif kind is Kind.CALLABLE:
                 ranks[statement] = 0
         best = max(ranks.values(), default=0)

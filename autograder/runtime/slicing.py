@@ -12,13 +12,24 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from .effects import Definition, accepts, is_placeholder, last_name, parameters, root
-from .experiments import Experiments, is_endless, is_random
+from .changes import Changes, is_random
+from .effects import (
+    Definition,
+    Function,
+    Import,
+    accepts,
+    is_placeholder,
+    last_name,
+    parameters,
+    root,
+)
+from .experiments import Experiments, is_endless
 from .script import Kind, Script
 from .statements import Statement
 
 _FUNCTIONS = (Kind.FUNCTION, Kind.CALLABLE, Kind.IMPORT)
 _CONVERSIONS = ("int", "float", "dict", "finfo")  # calls that still spell a plain constant
+_SETTINGS = ("setrecursionlimit", "getcontext")
 
 
 class Event(NamedTuple):
@@ -29,7 +40,11 @@ class Event(NamedTuple):
 
     @property
     def builds_on_earlier(self) -> bool:
-        return self.kind is None or self.statement.is_conditional or self.statement.is_plain_import
+        statement, node = self.statement, self.statement.node
+        may_fail = isinstance(node, Function) and bool(node.decorator_list)
+        return (
+            self.kind is None or may_fail or statement.is_conditional or statement.is_plain_import
+        )
 
 
 @dataclass
@@ -37,13 +52,15 @@ class Plan:
     steps: dict[Statement, set[str]] = field(default_factory=dict)  # with the names it is run for
     last: dict[str, int] = field(default_factory=dict)  # where each name gets its lasting value
     postponed: dict[str, Statement] = field(default_factory=dict)  # name -> who may read it
+    doubtful: set[Statement] = field(default_factory=set)  # steps that may be experiments
 
 
 class Slicer:
     def __init__(self, script: Script) -> None:
         self.script = script
         self._tasks = script.project.tasks
-        self._experiments = Experiments(script)
+        self._changes = Changes(script)
+        self._experiments = Experiments(script, self._changes)
         self._timelines: dict[tuple[str, bool], list[Event]] = {}
         self._plans: dict[object, Plan] = {}
 
@@ -75,7 +92,7 @@ class Slicer:
         need("*", (Event(statement, None) for statement in self._settings))
         for statement in pending:
             for read, now in statement.reads.items():
-                if read in given or read not in self._named or statement.is_temporary(read):
+                if read in given or not self._may_be_set(read) or statement.is_temporary(read):
                     continue
                 timeline = self._timeline(read, False)
                 if self._can_wait(read, timeline, statement):
@@ -86,7 +103,15 @@ class Slicer:
                     need(read, events)
                     plan.last[read] = max(event.statement.position for event in events)
         plan.steps = dict(sorted(plan.steps.items(), key=lambda step: step[0].position))
+        plan.doubtful = {s for s in plan.steps if self._is_doubtful(s, plan, name)}
         return plan
+
+    def _is_doubtful(self, step: Statement, plan: Plan, answer: str) -> bool:
+        """Plain set-up is above the answer, and assigns to a name that is needed."""
+        if isinstance(step.node, Definition | Import) or step.position in self.script.slow:
+            return False
+        assigned = step.effects.changes.union(step.effects.binds, step.effects.updates)
+        return step.position > plan.last.get(answer, 0) or assigned.isdisjoint(plan.steps[step])
 
     def _can_wait(self, name: str, timeline: list[Event], reader: Statement) -> bool:
         """Say whether to set a name only if the reader turns out to find it nowhere else."""
@@ -95,7 +120,7 @@ class Slicer:
         first, kind = timeline[0]
         if kind is Kind.VALUE and len(timeline) == 1 and _is_empty(first):
             is_filled = len(self._timeline(name, True)) > 1
-            if is_filled and not self._experiments.is_changed_in(reader, name):
+            if is_filled and not self._changes.is_changed_in(reader, name):
                 return True
         return (  # such as `sum = 0` in an experiment, while the reader means the built-in
             (hasattr(builtins, name) or bool(self.script.stars))
@@ -167,7 +192,10 @@ class Slicer:
             and not isinstance(statement.node, Definition)
             and statement.reads.get(name)
             and statement.callees != {"print"}
-            and name not in statement.effects.changes | statement.effects.receivers
+            and name
+            not in statement.effects.changes
+            | statement.effects.updates
+            | statement.effects.receivers
             for statement in self.script.statements[binder.position + 1 : end]
         )
 
@@ -201,53 +229,37 @@ class Slicer:
                 s: Kind.WRAPPER if k is Kind.WRAPPER else Kind.LEFTOVER for s, k in kinds.items()
             }
             kinds.update(dict.fromkeys(definitions, Kind.FUNCTION))
-        kinds = dict.fromkeys(self._changers_of(name)) | kinds
+        changers = self._changes.of(name) + ([] if binders else self._setters_by_text)
+        kinds = dict.fromkeys(changers) | kinds
         events = [
             Event(self._experiments.trimmed(s, name), None if kind is Kind.WRAPPER else kind)
             for s, kind in kinds.items()
         ]
         return sorted(events, key=lambda event: event.statement.position)
 
-    def _changers_of(self, name: str) -> list[Statement]:
-        script, changers = self.script, self._changers.get(name, [])
-        binders = script.binders.get(name, [])
-        is_module = any(script.own_module(name, s) for s in binders)
-        is_imported = not is_module and any(script.kind(s, name) is Kind.IMPORT for s in binders)
-        if is_imported or name in self._tasks or any(map(is_random, binders)):
-            return changers  # np.save(...) or rng.shuffle(...) is called for its own sake
-        receivers = [] if is_module else self._receivers.get(name, [])
-        return changers + receivers + self._indirect_changers.get(name, [])
-
     def _is_aside(self, name: str, event: Event) -> bool:
         statement, kind = event
         if name in self._tasks and kind is Kind.FUNCTION:
             return False
-        if statement.is_demo or statement.is_unparsed or kind in (Kind.LEFTOVER, Kind.STUB):
+        if statement.is_demo or statement.error or kind in (Kind.LEFTOVER, Kind.STUB):
             return True
         if kind in (Kind.FUNCTION, Kind.IMPORT) and not isinstance(statement.node, ast.For):
             return False
         is_rebinding = kind is not None and len(self.script.binders[name]) > 1
         return statement in self._experiments or (is_rebinding and is_random(statement))
 
-    @cached_property
-    def _named(self) -> set[str]:
-        """The names that top-level code may set."""
-        named = set(self.script.binders)
-        if any("global " in block.text for block in self.script.blocks):
-            named.update(self._indirect_changers)
-        return named
+    def _may_be_set(self, name: str) -> bool:
+        if name in self.script.binders:
+            return True
+        return name in self._changes.by_name or (
+            not hasattr(builtins, name) and bool(self._setters_by_text)
+        )
 
     @cached_property
-    def _changers(self) -> dict[str, list[Statement]]:
-        return _index((s, s.effects.changes) for s in self.script.statements)
-
-    @cached_property
-    def _receivers(self) -> dict[str, list[Statement]]:
-        return _index((s, s.effects.receivers) for s in self.script.statements)
-
-    @cached_property
-    def _indirect_changers(self) -> dict[str, list[Statement]]:
-        return _index((s, self._experiments.changed_by(s)) for s in self.script.statements)
+    def _setters_by_text(self) -> list[Statement]:
+        """The statements that may set any name, such as `globals().update(settings)`."""
+        actions = (s for s in self.script.statements if not isinstance(s.node, Definition))
+        return [s for s in actions if s.effects.calls and s.uses_names_as_text]
 
     @cached_property
     def _settings(self) -> list[Statement]:
@@ -255,18 +267,10 @@ class Slicer:
         limits = [
             statement
             for statement in self.script.statements
-            if isinstance(statement.node, ast.Expr)
-            and any(last_name(call.func) == "setrecursionlimit" for call in statement.effects.calls)
+            if isinstance(statement.node, ast.Expr | ast.Assign)
+            and any(last_name(call.func) in _SETTINGS for call in statement.effects.calls)
         ]
         return [self._experiments.trimmed(s, "*") for s in self.script.stars] + limits
-
-
-def _index(pairs: Iterable[tuple[Statement, set[str]]]) -> dict[str, list[Statement]]:
-    index: dict[str, list[Statement]] = {}
-    for statement, names in pairs:
-        for name in names:
-            index.setdefault(name, []).append(statement)
-    return index
 
 
 def _index_above(name: str, timeline: list[Event], reader: Statement) -> int:

@@ -3,23 +3,22 @@
 import __future__
 
 import ast
+import dis
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from types import CodeType
 
-from .effects import (
-    Definition,
-    Function,
-    code_objects,
-    effects_of,
-    globals_read,
-    last_name,
-)
-from .parsing import Block
+from .effects import Definition, Function, effects_of, last_name
+from .parsing import Block, parse
 
 _BROKEN_NAME = re.compile(r"^(?:async +)?(?:def|class) +(\w+)|\A(\w+) *=(?!=)", re.M)
 _NOTHING = compile("", "", "exec")
+_BY_NAME = {"eval", "exec", "globals", "modules"}  # ways to reach a global through a string
+_LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
+_LOADS = re.compile(b"[%s]" % re.escape(bytes([_LOAD_GLOBAL, dis.opmap["LOAD_NAME"]])))
+_GLOBAL_SHIFT = sys.version_info >= (3, 11)  # the low bit of LOAD_GLOBAL's argument is a flag
 
 
 class Statement:
@@ -90,7 +89,15 @@ class Statement:
                 reads[name] = now or reads.get(name, False)
         if isinstance(self.node, Definition) and self.node.decorator_list:
             reads = dict.fromkeys(_annotation_names(self.node), True) | reads
+        if self.uses_names_as_text:
+            texts = (node.value for node in ast.walk(self.node) if isinstance(node, ast.Constant))
+            words = (word for text in texts for word in re.findall(r"\w+", str(text)))
+            reads = dict.fromkeys(words, not postpones) | reads
         return reads
+
+    @property
+    def uses_names_as_text(self) -> bool:
+        return not _BY_NAME.isdisjoint(self.words)
 
     @cached_property
     def words(self) -> set[str]:
@@ -123,6 +130,29 @@ class Statement:
         """Fail with the error of a later line that was meant to be part of this function."""
         self.is_cut_short = True
         self._error = stray.error
+
+
+def code_objects(code: CodeType) -> list[CodeType]:
+    found = [code]
+    for each in found:
+        found += [constant for constant in each.co_consts if isinstance(constant, CodeType)]
+    return found
+
+
+def globals_read(code: CodeType) -> list[str]:
+    """Return the global names that one code object reads.
+
+    The compiler has already told locals from globals, and its output is quicker to scan than
+    a syntax tree.
+    """
+    raw, names = code.co_code, []
+    for found in _LOADS.finditer(raw[::2]):
+        at = 2 * found.start()
+        index = raw[at + 1]
+        if at and raw[at - 2] == dis.EXTENDED_ARG:
+            index += raw[at - 1] << 8
+        names.append(code.co_names[index >> (_GLOBAL_SHIFT and raw[at] == _LOAD_GLOBAL)])
+    return names
 
 
 def _annotation_names(node: Definition) -> Iterator[str]:
@@ -162,8 +192,26 @@ def _top_level(block: Block) -> Iterator[tuple[ast.stmt | None, bool]]:
             for alias in node.names:
                 single = ast.ImportFrom(node.module, [alias], node.level)
                 yield ast.copy_location(single, node), False
+        elif code := _exported_magic(node):
+            for child in (child for inner in parse("", code) for child in inner.nodes):
+                for part in ast.walk(child):
+                    ast.copy_location(part, node)
+                yield child, False
         else:
             yield node, False
+
+
+def _exported_magic(node: ast.stmt) -> str | None:
+    """Return the code of a `%%time` cell, which a notebook saved as a script holds as a string."""
+    match node:
+        case ast.Expr(
+            ast.Call(
+                ast.Attribute(attr="run_cell_magic" | "run_line_magic"),
+                [ast.Constant("time" | "capture" | "prun"), *_, ast.Constant(str(code))],
+            )
+        ):
+            return code
+    return None
 
 
 def _is_main_test(test: ast.expr) -> bool:

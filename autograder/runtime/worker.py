@@ -56,14 +56,11 @@ class _Worker:
 
     def survey(self, task: str, opening: dict[str, Any]) -> dict[str, Any]:
         """What can be said of an answer without running any of it."""
-        if task in opening["literals"]:
-            try:
-                value = self.program.literal(task)
-            except LookupError as error:
-                return {"status": "missing", "message": str(error.args[0]), "blank": True}
-            return {"literal": plain(list(value) if isinstance(value, set) else value)}
         if problem := self.program.problem(task):
             return {"status": problem.status, "message": problem.message, "blank": problem.blank}
+        if task in opening["literals"]:
+            value = self.program.literal(task)
+            return {"literal": plain(list(value) if isinstance(value, set) else value)}
         return {"calls": sorted(self.program.calls(task))}
 
     def run(

@@ -54,11 +54,12 @@ def test_a_stub_stays_blank_beside_its_statement_and_its_experiment():
     ],
 )
 def test_a_syntax_error_costs_one_task(broken, line):
-    loaded = program({"hw.ipynb": notebook(DOUBLE, f"k = 1\n\n{broken}{ADD}")})
+    loaded = program({"hw.ipynb": notebook(STUB, f"k = 1\n\n{broken}{ADD}")})
     problem = loaded.problem("double")
     assert problem.status == "error"
     assert f"cell 2, line {line}" in problem.message
     assert loaded.load("add")(1, 2) == 3
+    assert program({"hw.ipynb": notebook(DOUBLE, broken)}).load("double")(4) == 8
 
 
 @pytest.mark.parametrize(
@@ -85,6 +86,10 @@ def test_a_syntax_error_costs_one_task(broken, line):
         (answer("return f(x)") + "def f(x) return x", "Syntax error in hw.py, line 4"),
         ("a = open('none')\nk = a.read()\n" + answer("return k"), "line 1 failed. FileNotFound"),
         ("T = {}\nT['k'] = 1 / 0\n" + answer("return T['k']"), "line 2 failed with ZeroDivision"),
+        ("k = open('none')\ndef double(x, k=k): return k * x", "line 1 failed with FileNotFound"),
+        ("from mine import f\n" + answer("return f(x)"), "If mine.py is yours"),
+        ("from numpy import lstq\n" + answer("return lstq(x)"), "'lstq' from 'numpy'."),
+        (DOUBLE + "import numba\n@numba.njit\n" + DOUBLE, "uses numba.njit"),
     ],
 )
 def test_an_error_is_explained(code, words):
@@ -152,5 +157,6 @@ def test_a_literal_is_read_without_running(code, value):
 
 @pytest.mark.parametrize("code", ["best = search()", "best = 9 ** 9 ** 9", "best = [1] * 10"])
 def test_a_computed_value_is_not_a_literal(code):
-    with pytest.raises(LookupError, match="not a plain value"):
-        program(code).literal("best")
+    problem = program(code).problem("best")
+    assert "not a plain value" in problem.message
+    assert not problem.blank

@@ -2,9 +2,12 @@
 
 # ruff: noqa: E501  (one case a line)
 import builtins
+import sys
 
 import pytest
 from hand_ins import ADD, DOUBLE, STUB, notebook, program
+
+from fitgrade.autograder.runtime.loader import Program
 
 USES_K = "def double(x):\n    return k * x\n"
 USES_TABLE = "def double(x):\n    return TABLE['k'] * x\n"
@@ -106,6 +109,37 @@ SURROUNDINGS = {
     "stray indent below": [DOUBLE + "  print(double(1))"],
     "walrus": ["if (k := 2) > 1: pass", USES_K],
     "two aliases": [TWICE, "double, other = twice, None"],
+    "second name": ["TABLE = {}\nU = TABLE\nU['k'] = 2", USES_TABLE],
+    "first name": ["U = {}\nTABLE = U\nU['k'] = 2", USES_TABLE],
+    "second name reused": [SLOW, "TABLE = {'k': 2}\nU = TABLE\nU = {}\nU['k'] = slow()", USES_TABLE],
+    "second name for a number": [SLOW, "k = 2\nj = k\nj += slow()", USES_K],
+    "chained": ["U = TABLE = {}\nU.update(k=2)", USES_TABLE],
+    "loop variable": ["TABLE = {}\nfor each in [TABLE]:\n    each['k'] = 2", USES_TABLE],
+    "comprehension variable": ["TABLE = {}\n_ = [each.update(k=2) for each in [TABLE]]", USES_TABLE],
+    "held": ["TABLE = {}\nALL = []\nALL.append(TABLE)\nALL[0]['k'] = 2", USES_TABLE],
+    "view": ["import numpy as np\nk = np.zeros(1)\nv = k[:]\nv += 2", USES_K],
+    "bound method": ["TABLE = {}\nput = TABLE.update\nput(k=2)", USES_TABLE],
+    "second name in a helper": ["TABLE = {}\ndef fill(t):\n    u = t\n    u['k'] = 2\nfill(TABLE)", USES_TABLE],
+    "closure": ["def make():\n    box = []\n    return box.append, box.copy\nput, get = make()\nput(2)", "def double(x): return get()[0] * x"],
+    "nested change": ["L = [2, 3]\nstr(L.pop())\nk = L[-1]", USES_K],
+    "nested walrus": ["str(k := 2)", USES_K],
+    "iterator": ["it = iter([1, 2])\nnext(it)\nk = next(it)", USES_K],
+    "own method": ["class C:\n    def set(self): self.k = 2\nc = C()\nr = c.set()\nk = c.k", USES_K],
+    "constructor": ["TABLE = {}\nclass C:\n    def __init__(self, k): TABLE['k'] = k\nC(2)", USES_TABLE],
+    "subclass": ["TABLE = {}\nclass C:\n    def __init_subclass__(cls): TABLE['k'] = 2\nclass D(C): pass", USES_TABLE],
+    "set by text": ["globals().update(k=2)", USES_K],
+    "read by text": [TWICE, "def double(x): return globals()['twice'](x)"],
+    "precision": ["from decimal import getcontext\nimport decimal\ngetcontext().Emax = 999_998", "def double(x): return (10**6 - decimal.getcontext().Emax) * x"],
+    "broken below": [DOUBLE, "def double(x):\n    return (x +"],
+    "draft below": [DOUBLE, "def double(x):\n    y = x\n    raise NotImplementedError", "def double(x):\n    y = ...\n    return y"],
+    "failing decorator below": [DOUBLE, "@gone\ndef double(x): return 0"],
+    "waiting version above": ["@late\ndef double(x): return 0", "@(lambda f: f)\n" + DOUBLE, "def late(f): return f"],
+    "data as a default": ["data = open('none')", "def double(x=data, k=2): return k * x"],
+    "timeit": [DOUBLE, "%%timeit\ndef double(x): return 0"],
+    "exported magic": ["get_ipython().run_cell_magic('time', '', 'j = 1\\nk = 2 * j')", USES_K],
+    "pylab magic": ["%pylab inline", "def double(x): return multiply(x, 2)"],
+    "prompts": [">>> def double(x):\n...     return 2 * x"],
+    "tabs among spaces": ["def double(x):\n    y = 2 * x\n\treturn y"],
     "plots": ["import matplotlib.pyplot as plt\nfrom tqdm.auto import tqdm, trange\nimport tqdm as t", """
 def double(x):
     fig, (a, b, c) = plt.subplots(1, 3)
@@ -134,7 +168,7 @@ def printed(monkeypatch):
 def test_the_answer_loads_without_the_experiments(name, printed):
     cells = SURROUNDINGS[name]
     forms = [{"hw.ipynb": notebook(*cells)}]
-    if name not in ("foreign cell", "writefile"):
+    if name not in ("foreign cell", "writefile", "timeit"):
         forms.append({"hw.py": "\n".join(cells)})
     for files in forms:
         loaded = program(files)
@@ -159,12 +193,30 @@ def test_the_answer_loads_without_the_experiments(name, printed):
         {"hw.py": "import a\na.k = 2\ndef double(x): return a.f(x)", "a.py": "k = 1\nf = lambda x: k * x"},
         {"hw.py": "import a\na.setup()\ndef double(x): return a.k * x", "a.py": "k = 1\ndef setup():\n global k\n k = 2"},
         {"hw.py": "import utils\nutils.slow()\ndef double(x): return utils.twice(x)"},
+        {"hw.py": "from a import fill\nTABLE = {}\nfill(TABLE)\n" + USES_TABLE, "a.py": "def fill(t): t['k'] = 2"},
+        {"hw.py": "from lib.a import double", "lib/a.py": "from . import k\n" + USES_K, "lib/__init__.py": "k = 2"},
         {"hw.ipynb": notebook("%run utils.py", USES_HELPER)},
     ],
 )  # fmt: skip
 def test_own_modules_are_sliced_too(files, printed):
     assert program({"utils.py": SLOW + "slow()\n" + TWICE, **files}).load("double")(4) == 8
     assert printed == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no CPU timer")
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["TABLE = {'k': 2}", USES_TABLE, "for i in range(10**12):\n    TABLE['k'] = i"],
+        ["TABLE = {'k': 2}", "while TABLE:\n    TABLE.update(k=0)", USES_TABLE],
+        ["k = 2", USES_K, "def search():\n    while True: pass\nK = search()\nk += K"],
+        ["TABLE = {'k': 0}\nfor i in range(10**6):\n    TABLE['k'] = 2", USES_TABLE],
+        [USES_K, "k = max(2 for _ in range(10**6))"],
+    ],
+)
+def test_a_slow_statement_is_dropped_unless_it_is_set_up(cells, monkeypatch):
+    monkeypatch.setattr(sys.modules[Program.__module__], "PATIENCE", 0.01)
+    assert program("\n".join(cells)).load("double")(4) == 8
 
 
 def test_helpers_replace_a_task_in_every_file():

@@ -1,0 +1,204 @@
+"""Find the statements that may change a name's value in place.
+
+They may do so directly, through the student's own functions, or through a second name.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from .effects import (
+    Definition,
+    Function,
+    Import,
+    assigned_value,
+    effects_of,
+    last_name,
+    parameters,
+    root,
+    statements_in,
+)
+from .script import MAX_DEPTH, Kind, Script
+from .statements import Statement
+
+Variable = tuple[Statement, str]  # a name, as one statement binds it
+
+_RANDOM = {"random", "rng", "default_rng", "randn", "rand", "normal", "standard_normal", "uniform"}
+_CONSTRUCTORS = ("__init__", "__post_init__")
+_ARITHMETIC = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator)
+
+
+class Changes:
+    def __init__(self, script: Script) -> None:
+        self._script = script
+        self._writes: dict[Function, set[str]] = {}
+        self._stateful: dict[str, bool] = {}
+        self._modules: dict[Script, Changes] = {}
+
+    def of(self, name: str) -> list[Statement]:
+        """Return the statements that may change the name's value, in no order."""
+        found = list(self.by_name.get(name, ()))
+        for binder in self._script.binders.get(name, ()):
+            sharers = self._by_object.get(self._objects.get((binder, name)), ())
+            later = (each for each in sharers if each.position > binder.position)
+            found += (each for each in later if self._script.binder(name, each) is binder)
+        return found
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Statement]]:
+        index = defaultdict(list)
+        for statement in self._script.statements:
+            for name in self._changed_by(statement):
+                index[name].append(statement)
+        return index
+
+    def _changed_by(self, statement: Statement) -> set[str]:
+        script, effects = self._script, statement.effects
+        receivers = {name for name in effects.receivers if not script.own_module(name, statement)}
+        receivers.update(name for name in effects.invoked if self._variable(name, statement))
+        changed = effects.changes | set(
+            filter(self._keeps_state, receivers | self.through_calls(statement))
+        )
+        originals = (name for name in effects.behind(changed) if self._variable(name, statement))
+        return changed.union(effects.updates, originals)
+
+    def _keeps_state(self, name: str) -> bool:
+        """np.save(...), ridge.fit(...) or rng.shuffle(...) is called for its own sake."""
+        script = self._script
+        if name not in self._stateful:
+            binders = script.binders.get(name, [])
+            is_library = not any(script.own_module(name, each) for each in binders) and any(
+                script.kind(each, name) is Kind.IMPORT for each in binders
+            )
+            is_task = name in script.project.tasks
+            self._stateful[name] = not (is_library or is_task or any(map(is_random, binders)))
+        return self._stateful[name]
+
+    def _variable(self, name: str, reader: Statement) -> Variable | None:
+        """Return what the name means to the reader, if that is an object that can be shared."""
+        binder = reader if name in reader.effects.binds else self._script.binder(name, reader)
+        if not binder or not self._keeps_state(name):
+            return None
+        node = binder.effects.binds[name][-1]
+        value = assigned_value(node, name)
+        is_number = value and all(isinstance(part, _ARITHMETIC) for part in ast.walk(value))
+        is_class = isinstance(node, ast.ClassDef)
+        is_function = self._script.kind(binder, name) is Kind.FUNCTION and not is_class
+        return None if is_number or is_function else (binder, name)
+
+    @cached_property
+    def _objects(self) -> dict[Variable | None, Variable]:
+        """Map the variables that may share an object to one of them."""
+        links = defaultdict(list)
+        for statement in self._script.statements if self.by_name else ():
+            for pair in {*statement.effects.aliases, *statement.effects.holdings}:
+                one, other = (self._variable(name, statement) for name in pair)
+                if one and other:
+                    links[one].append(other)
+                    links[other].append(one)
+        objects: dict[Variable | None, Variable] = {}
+        for first in links:
+            group = [first]
+            for variable in group:
+                if variable not in objects:
+                    objects[variable] = first
+                    group += links[variable]
+        return objects
+
+    @cached_property
+    def _by_object(self) -> dict[Variable | None, set[Statement]]:
+        index: dict[Variable | None, set[Statement]] = defaultdict(set)
+        for name, statements in self.by_name.items():
+            for statement in statements:
+                if shared := self._objects.get(self._variable(name, statement)):
+                    index[shared].add(statement)
+        return index
+
+    @cached_property
+    def methods(self) -> dict[str, list[tuple[Statement, Function]]]:
+        """The methods of the student's own classes, by name."""
+        methods = defaultdict(list)
+        for statement in self._script.statements:
+            for node in statement.node.body if isinstance(statement.node, ast.ClassDef) else ():
+                if isinstance(node, Function):
+                    methods[node.name].append((statement, node))
+        return methods
+
+    def through_calls(self, statement: Statement) -> set[str]:
+        """Return the globals that a statement changes by calling the student's own functions."""
+        return self._through(statement.effects.calls, statement, 0)
+
+    def _through(self, calls: list[ast.Call], caller: Statement, depth: int) -> set[str]:
+        changed: set[str] = set()
+        for call in calls if depth < MAX_DEPTH else ():
+            for home, binder, function, arguments in self._callees(call, caller):
+                written = home._written(function, binder, depth + 1)
+                passed = dict(zip(parameters(function), arguments, strict=False))
+                passed.update((k.arg, k.value) for k in call.keywords if k.arg)
+                changed.update(root(value) for key, value in passed.items() if key in written)
+                outside = written.difference(parameters(function), [""])
+                if home is self:
+                    changed |= outside
+                elif any(map(home._keeps_state, outside)) and not home._script.reaches_answer(
+                    function.name
+                ):  # after `utils.setup()`, anything taken from utils may behave differently
+                    changed |= {root(call.func), *self._taken_from(home._script)}
+        return changed
+
+    def _callees(
+        self, call: ast.Call, caller: Statement
+    ) -> Iterator[tuple["Changes", Statement, Function, list[ast.expr]]]:
+        """Yield the student's functions that a call may run, each with its file and arguments."""
+        script, name = self._script, root(call.func)
+        binder = script.binder(name, caller)
+        if binder and isinstance(binder.node, Import):
+            origin = script.imported(binder, name)
+            module, name = origin or (script.own_module(name, caller), last_name(call.func))
+            for found in module.binders.get(name, [])[-1:] if module else ():
+                if module and isinstance(found.node, Function):
+                    home = self._modules.setdefault(module, Changes(module))
+                    yield home, found, found.node, call.args
+        elif isinstance(call.func, ast.Attribute):
+            for owner, method in self.methods.get(call.func.attr, ()):
+                is_static = "staticmethod" in map(last_name, method.decorator_list)
+                yield self, owner, method, call.args if is_static else [call.func.value, *call.args]
+        elif binder and isinstance(binder.node, ast.ClassDef):
+            for node in binder.node.body:
+                if isinstance(node, Function) and node.name in _CONSTRUCTORS:
+                    yield self, binder, node, [ast.Constant(None), *call.args]
+        elif binder and isinstance(function := script.function(binder, name), Function):
+            yield self, binder, function, call.args
+
+    def _taken_from(self, module: Script) -> Iterator[str]:
+        for name, binders in self._script.binders.items():
+            origin = self._script.imported(binders[-1], name)
+            if origin and origin[0] is module:
+                yield name
+
+    def _written(self, function: Function, binder: Statement, depth: int) -> set[str]:
+        """Return the globals and parameters that a function, or one nested in it, changes."""
+        if function not in self._writes:
+            self._writes[function] = set()  # the answer for a recursive call
+            effects = effects_of(function.body)
+            written = effects.changes | effects.receivers
+            written |= self._through(effects.calls, binder, depth)
+            for node in statements_in(function.body):
+                if isinstance(node, Function):
+                    written |= self._written(node, binder, depth).difference(parameters(node))
+            written = effects.behind(written) | effects.updates
+            local = effects.binds.keys() - parameters(function)
+            self._writes[function] = (written - local) | effects.declared_global
+        return self._writes[function]
+
+    def is_changed_in(self, statement: Statement, name: str) -> bool:
+        """Say whether the statement defines a function that changes the global."""
+        node = statement.node
+        return isinstance(node, Function) and name in self._written(node, statement, 0)
+
+
+def is_random(statement: Statement) -> bool:
+    return not isinstance(statement.node, Definition | Import) and any(
+        last_name(call.func) in _RANDOM or root(call.func) in _RANDOM
+        for call in statement.calls_now
+    )
