@@ -7,6 +7,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import product
 
 from .effects import (
     Definition,
@@ -22,6 +23,7 @@ from .effects import (
 from .script import MAX_DEPTH, Kind, Script
 from .statements import Statement
 
+Routine = Function | ast.Lambda
 Variable = tuple[Statement, str]  # a name, as one statement binds it
 
 _RANDOM = {"random", "rng", "default_rng", "randn", "rand", "normal", "standard_normal", "uniform"}
@@ -32,7 +34,7 @@ _ARITHMETIC = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator)
 class Changes:
     def __init__(self, script: Script) -> None:
         self._script = script
-        self._writes: dict[Function, set[str]] = {}
+        self._writes: dict[Routine, set[str]] = {}
         self._stateful: dict[str, bool] = {}
         self._modules: dict[Script, Changes] = {}
 
@@ -92,7 +94,7 @@ class Changes:
         """Map the variables that may share an object to one of them."""
         links = defaultdict(list)
         for statement in self._script.statements if self.by_name else ():
-            for pair in {*statement.effects.aliases, *statement.effects.holdings}:
+            for pair in self._sharing(statement):
                 one, other = (self._variable(name, statement) for name in pair)
                 if one and other:
                     links[one].append(other)
@@ -105,6 +107,16 @@ class Changes:
                     objects[variable] = first
                     group += links[variable]
         return objects
+
+    def _sharing(self, statement: Statement) -> set[tuple[str, str]]:
+        """Return the pairs of names that a statement makes share, as in `a = get_table()`."""
+        pairs = {*statement.effects.aliases, *statement.effects.holdings}
+        if isinstance(call := getattr(statement.node, "value", None), ast.Call):
+            for _, _, function, _ in self._callees(call, statement):
+                inner = effects_of(_body(function))
+                results = inner.behind(inner.returned).difference(inner.binds, parameters(function))
+                pairs.update(product(statement.effects.binds, results))
+        return pairs
 
     @cached_property
     def _by_object(self) -> dict[Variable | None, set[Statement]]:
@@ -140,18 +152,21 @@ class Changes:
                 outside = written.difference(parameters(function), [""])
                 if home is self:
                     changed |= outside
-                elif any(map(home._keeps_state, outside)) and not home._script.reaches_answer(
-                    function.name
-                ):  # after `utils.setup()`, anything taken from utils may behave differently
-                    changed |= {root(call.func), *self._taken_from(home._script)}
+                elif any(map(home._keeps_state, outside)) and not home._runs_answer(binder):
+                    changed.add(root(call.func))  # such as utils.setup()
         return changed
+
+    def _runs_answer(self, binder: Statement) -> bool:
+        return any(map(self._script.reaches_answer, binder.effects.binds))
 
     def _callees(
         self, call: ast.Call, caller: Statement
-    ) -> Iterator[tuple["Changes", Statement, Function, list[ast.expr]]]:
+    ) -> Iterator[tuple["Changes", Statement, Routine, list[ast.expr]]]:
         """Yield the student's functions that a call may run, each with its file and arguments."""
         script, name = self._script, root(call.func)
         binder = script.binder(name, caller)
+        if binder and isinstance(original := assigned_value(binder.node, name), ast.Name):
+            name, binder = original.id, script.binder(original.id, binder)
         if binder and isinstance(binder.node, Import):
             origin = script.imported(binder, name)
             module, name = origin or (script.own_module(name, caller), last_name(call.func))
@@ -167,23 +182,20 @@ class Changes:
             for node in binder.node.body:
                 if isinstance(node, Function) and node.name in _CONSTRUCTORS:
                     yield self, binder, node, [ast.Constant(None), *call.args]
-        elif binder and isinstance(function := script.function(binder, name), Function):
+        elif binder and (function := script.function(binder, name)):
             yield self, binder, function, call.args
+        elif binder:
+            for owner, method in self.methods.get("__call__", ()):
+                yield self, owner, method, [call.func, *call.args]
 
-    def _taken_from(self, module: Script) -> Iterator[str]:
-        for name, binders in self._script.binders.items():
-            origin = self._script.imported(binders[-1], name)
-            if origin and origin[0] is module:
-                yield name
-
-    def _written(self, function: Function, binder: Statement, depth: int) -> set[str]:
+    def _written(self, function: Routine, binder: Statement, depth: int) -> set[str]:
         """Return the globals and parameters that a function, or one nested in it, changes."""
         if function not in self._writes:
             self._writes[function] = set()  # the answer for a recursive call
-            effects = effects_of(function.body)
+            effects = effects_of(_body(function))
             written = effects.changes | effects.receivers
             written |= self._through(effects.calls, binder, depth)
-            for node in statements_in(function.body):
+            for node in statements_in(_body(function)):
                 if isinstance(node, Function):
                     written |= self._written(node, binder, depth).difference(parameters(node))
             written = effects.behind(written) | effects.updates
@@ -195,6 +207,10 @@ class Changes:
         """Say whether the statement defines a function that changes the global."""
         node = statement.node
         return isinstance(node, Function) and name in self._written(node, statement, 0)
+
+
+def _body(function: Routine) -> list[ast.stmt]:
+    return [ast.Return(function.body)] if isinstance(function, ast.Lambda) else function.body
 
 
 def is_random(statement: Statement) -> bool:

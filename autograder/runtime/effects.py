@@ -15,7 +15,8 @@ _IN_PLACE = {"copyto", "fill_diagonal", "heapify", "heappush", "insort", "next",
 _KEEPING = {"append", "extend", "insert", "setdefault", "update"}
 _CHANGING = {*_KEEPING, "add", "clear", "pop", "popitem", "popleft", "remove", "reverse", "sort"}
 _VIEWING = {"get", "items", "ravel", "reshape", "setdefault", "values", "view"}
-_PASSING = {"asarray", "enumerate", "getattr", "reversed", "vars", "zip"}  # and so for functions
+# Functions that pass on the objects which they are given, as classes do too.
+_PASSING = {"asarray", "dict", "enumerate", "getattr", "list", "reversed", "sorted", "vars", "zip"}
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Effects:
     calls: list[ast.Call] = field(default_factory=list)
     aliases: list[tuple[str, str]] = field(default_factory=list)  # a = b[0], for a in b
     holdings: list[tuple[str, str]] = field(default_factory=list)  # a[0] = b, a.append(b)
+    returned: set[str] = field(default_factory=set)
     declared_global: set[str] = field(default_factory=set)
 
     def behind(self, names: set[str]) -> set[str]:
@@ -87,6 +89,8 @@ def _act(effects: Effects, node: ast.stmt) -> None:
                 _assign(effects, node, item.optional_vars, item.context_expr)
     elif isinstance(node, ast.Delete):
         effects.changes.update(root(t) for t in node.targets if not isinstance(t, ast.Name))
+    elif isinstance(node, ast.Return) and node.value:
+        effects.returned.update(_shared(node.value))
     elif isinstance(node, ast.Global):
         effects.declared_global.update(node.names)
 
@@ -97,6 +101,8 @@ def _evaluate(effects: Effects, node: ast.stmt) -> None:
     for part in parts:
         if isinstance(part, ast.Call):
             _call(effects, part)
+        elif isinstance(part, ast.Attribute) and part.attr in _CHANGING:
+            effects.receivers.add(root(part))
         elif isinstance(part, ast.NamedExpr):
             _assign(effects, node, part.target, part.value)
         elif isinstance(part, ast.comprehension):
@@ -123,10 +129,8 @@ def _assign(effects: Effects, node: ast.stmt, target: ast.expr, value: ast.expr)
 def _call(effects: Effects, call: ast.Call) -> None:
     effects.calls.append(call)
     name = last_name(call.func)
-    if isinstance(call.func, ast.Attribute) and name in _CHANGING:
-        effects.receivers.add(root(call.func))
-        if name in _KEEPING:
-            effects.holdings += ((root(call.func), n) for a in call.args for n in _shared(a))
+    if name in _KEEPING:
+        effects.holdings += ((root(call.func), n) for a in call.args for n in _shared(a))
     if name in _IN_PLACE and call.args:
         effects.changes.add(root(call.args[0]))
     effects.changes.update(root(k.value) for k in call.keywords if k.arg == "out")
@@ -150,7 +154,10 @@ def _shared(value: ast.expr) -> Iterator[str]:
             parts += part.body, part.orelse
         elif isinstance(part, ast.Call):
             name = last_name(part.func)
-            parts += part.args if name in _PASSING else [part.func] if name in _VIEWING else []
+            if name in _PASSING or name[:1].isupper():
+                parts += *part.args, *(keyword.value for keyword in part.keywords)
+            elif name in _VIEWING:
+                parts.append(part.func)
         elif isinstance(part, ast.List | ast.Tuple):
             parts += part.elts
         elif isinstance(part, ast.Dict | ast.BoolOp):

@@ -152,6 +152,11 @@ class Script:
                 return self.project.module(f"{package}.{dotted}" if package else dotted)
         return None
 
+    def is_borrowed(self, name: str) -> bool:
+        """Say whether the name is one of the student's modules, or comes from one."""
+        binders = self.binders.get(name, ())
+        return any(self.imported(each, name) or self.own_module(name, each) for each in binders)
+
     def borrowed(self, statement: Statement, names: set[str]) -> "Iterator[tuple[Script, str]]":
         """Yield what a statement, run for `names`, takes from the student's other modules."""
         yield from filter(None, (self.imported(statement, name) for name in names))

@@ -270,7 +270,11 @@ class Slicer:
             if isinstance(statement.node, ast.Expr | ast.Assign)
             and any(last_name(call.func) in _SETTINGS for call in statement.effects.calls)
         ]
-        return [self._experiments.trimmed(s, "*") for s in self.script.stars] + limits
+        stars = [self._experiments.trimmed(s, "*") for s in self.script.stars]
+        # What is changed in one of the student's modules may be read from any other.
+        shared = filter(self.script.is_borrowed, self._changes.by_name)
+        events = (event for name in shared for event in self._timeline(name, False))
+        return stars + limits + [event.statement for event in events if event.kind is None]
 
 
 def _index_above(name: str, timeline: list[Event], reader: Statement) -> int:
