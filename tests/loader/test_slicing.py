@@ -7,8 +7,6 @@ import sys
 import pytest
 from hand_ins import ADD, DOUBLE, STUB, notebook, program
 
-from fitgrade.autograder.runtime.loader import Program
-
 USES_K = "def double(x):\n    return k * x\n"
 USES_TABLE = "def double(x):\n    return TABLE['k'] * x\n"
 USES_HELPER = "def double(x):\n    return twice(x)\n"
@@ -222,7 +220,7 @@ def test_own_modules_are_sliced_too(files, printed):
     ],
 )
 def test_a_slow_statement_is_dropped_unless_it_is_set_up(cells, monkeypatch):
-    monkeypatch.setattr(sys.modules[Program.__module__], "PATIENCE", 0.01)
+    monkeypatch.setattr("fitgrade.autograder.runtime.loader.program.PATIENCE", 0.01)
     assert program("\n".join(cells)).load("double")(4) == 8
 
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from textwrap import indent
 
+from ..source import Source
 from .effects import (
     Function,
     Import,
@@ -19,7 +20,6 @@ from .effects import (
     last_name,
 )
 from .parsing import Block, parse
-from .source import Source
 from .statements import Statement, code_objects, statements_of
 
 MAX_DEPTH = 20  # of aliases, imports and calls that are followed

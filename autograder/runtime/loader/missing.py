@@ -5,9 +5,9 @@ import difflib
 import re
 from collections.abc import Collection
 
+from ..source import Source
 from .effects import Function
 from .script import Kind, Script
-from .source import Source
 
 
 def whereabouts(source: Source, script: Script, task: str, tasks: Collection[str]) -> str | None:

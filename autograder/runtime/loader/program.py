@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from ..source import Source
 from .effects import Import, is_stub
 from .explain import describe, describe_syntax, headline_of, trace
 from .imports import Rules
@@ -15,7 +16,6 @@ from .missing import whereabouts
 from .namespace import Run
 from .script import MAX_DEPTH, Kind, Project
 from .slicing import Slicer
-from .source import Source
 from .statements import Statement
 from .stopwatch import TooSlow
 
