@@ -50,14 +50,10 @@ class Course(Gradebook):
             student = own_id(self.issuer, self.client_id, sub)
             if len(rows) == 1 and not self.members_known_as(rows[0].id):
                 student = rows[0].id
-            self._state.run(
-                """INSERT INTO members VALUES (?1, ?2, ?3, ?4, ?5)
-                ON CONFLICT (course, assignment, sub) DO UPDATE SET name = ?5 WHERE name != ?5""",
-                *self.key,
-                sub,
-                student,
-                name,
-            )
+            query = """INSERT INTO members VALUES (?, ?, ?, ?, ?)
+                ON CONFLICT (course, assignment, sub)
+                DO UPDATE SET name = excluded.name WHERE name != excluded.name"""
+            self._state.run(query, *self.key, sub, student, name)
             return self._members("sub = ?", sub)[0]
 
     def standing(self, student: str) -> Standing:

@@ -12,11 +12,18 @@ from pathlib import Path
 from fitgrade.autograder.grading.engine import Grader
 from fitgrade.autograder.grading.record import Result
 from fitgrade.autograder.grading.submission import Submission
+from fitgrade.autograder.sandbox import Sandbox
 from fitgrade.autograder.web.served import Served
+
+_MAX_WARM = 3  # sandboxes in a process, one for each assignment
 
 
 class GraderFailed(Exception):
     """There is no result, through no fault of the student's."""
+
+
+class ProcessGone(Exception):
+    """It was killed from outside, and grades no more."""
 
 
 class _Overran(BaseException):
@@ -43,7 +50,7 @@ class GradingProcess:
             self._pipe.send((assignment, submission))
             answer: Result | str | None = self._pipe.recv()
         except (EOFError, OSError):
-            answer = "the grading process is gone"
+            raise ProcessGone from None
         if isinstance(answer, str):
             raise GraderFailed(answer)
         return answer
@@ -60,7 +67,7 @@ class GradingProcess:
         assert parent
         while True:
             pipe, theirs = self._context.Pipe()
-            child = self._context.Process(target=self._work, args=[theirs])
+            child = self._context.Process(target=self._work, args=[theirs, [server, pipe]])
             child.start()
             theirs.close()
             try:
@@ -76,29 +83,46 @@ class GradingProcess:
                 child.terminate()
                 child.join()
 
-    def _work(self, keeper: Connection) -> None:
+    def _work(self, keeper: Connection, inherited: Sequence[Connection]) -> None:
+        for pipe in inherited:  # or nobody would notice the keeper's death
+            pipe.close()
         signal.signal(signal.SIGALRM, _overran)
         try:
-            while True:
-                keeper.send(self._answer(*keeper.recv()))
+            with suppress(EOFError, ConnectionError):
+                while True:
+                    keeper.send(self._answer(*keeper.recv()))
         finally:
             for grader in self._graders.values():
                 grader.__exit__()
 
     def _answer(self, name: str, submission: Submission) -> Result | str | None:
         try:
-            if name not in self._graders:
-                served = self._served[name]
-                self._graders[name] = Grader(served.assignment, served.cases, self._private)
+            grader = self._graders[name] = self._graders.pop(name, None) or self._new_grader(name)
             signal.setitimer(signal.ITIMER_REAL, self._seconds)
             try:
-                return self._graders[name].grade(submission)
+                return grader.grade(submission)
             finally:
                 signal.setitimer(signal.ITIMER_REAL, 0)
         except (_Overran, Exception) as error:
             with suppress(KeyError):  # a sandbox that was interrupted is not trusted again
                 self._graders.pop(name).__exit__()
             return None if isinstance(error, _Overran) else str(error)
+
+    def _new_grader(self, name: str) -> Grader:
+        if len(self._graders) >= _MAX_WARM:
+            self._graders.pop(next(iter(self._graders))).__exit__()  # the longest unused
+        served = self._served[name]
+        sandbox = Sandbox(served.assignment.limits, served.assignment.rules.allow, self._private)
+        _lower_sandboxes(self._nice)
+        sandbox.start()  # its warm-up, which may be long, is not part of a hand-in's time
+        return Grader(served.assignment, served.cases, sandbox=sandbox)
+
+
+def _lower_sandboxes(nice: int) -> None:
+    """Each is a session of its own, and Linux may share out time by session before niceness."""
+    with suppress(OSError):
+        for child in Path("/proc/thread-self/children").read_text().split() if nice else ():
+            Path(f"/proc/{child}/autogroup").write_text(str(nice))
 
 
 def _overran(*_: object) -> None:

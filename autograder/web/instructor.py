@@ -107,6 +107,7 @@ def _standing(course: Course) -> Standing:
 
 def _show_student(course: Course, status: int = 200, **messages: str) -> Response:
     standing = _standing(course)
+    stamp = standing.result.stamp if standing.result else None
     return page(
         "one_student",
         status,
@@ -114,6 +115,7 @@ def _show_student(course: Course, status: int = 200, **messages: str) -> Respons
         **messages,
         maxima=task_maxima(course.assignment, standing.student, standing.result),
         answer_id=answer_id,
+        stamp_owners=course.members_known_as(stamp.student) if stamp else [],
     )
 
 

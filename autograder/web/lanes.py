@@ -17,7 +17,7 @@ from fitgrade.autograder.grading.engine import HELD
 from fitgrade.autograder.grading.pool import cores
 from fitgrade.autograder.grading.record import Marks, Result
 from fitgrade.autograder.web.courses import Course
-from fitgrade.autograder.web.graders import GraderFailed, GradingProcess
+from fitgrade.autograder.web.graders import GraderFailed, GradingProcess, ProcessGone
 from fitgrade.autograder.web.served import Served
 
 _LANES = [(2.0, 0, 2), (15.0, 8, 1), (0.0, 19, 1)]  # seconds, niceness, processes for each core
@@ -50,7 +50,8 @@ class Lanes:
         self._changed = threading.Condition()
         self._jobs: dict[tuple[Course, int], _Job] = {}
         self._busy: set[str] = set()  # students
-        self._turns: dict[str, float] = {}  # when each student was last served
+        # For each lane, the fresh jobs and then the backlog: by student, in the order of turns.
+        self._queues: list[list[dict[str, list[_Job]]]] = [[{}, {}] for _ in _LANES]
         self._closed = False
 
     def start(self, graded: Callable[[Course, str], None]) -> None:
@@ -65,7 +66,9 @@ class Lanes:
     def add(self, course: Course, attempts: Iterable[Attempt], *, backlog: bool = False) -> None:
         with self._changed:
             for attempt in attempts:
-                self._jobs.setdefault((course, attempt.id), _Job(course, attempt, backlog))
+                if (course, attempt.id) not in self._jobs:
+                    job = self._jobs[course, attempt.id] = _Job(course, attempt, backlog)
+                    self._queue(job)
             self._changed.notify_all()
 
     def waiting(self, course: Course) -> int:
@@ -83,13 +86,18 @@ class Lanes:
     def _drive(
         self, lane: int, process: GradingProcess, graded: Callable[[Course, str], None]
     ) -> None:
-        while not self._closed:
+        alive = True
+        while alive:
             job, done = self._take(lane), False
             try:
-                if (result := self._grade(job, process)) and not self._closed:
+                if result := self._grade(job, process):
                     job.course.save(job.attempt, result)
                     graded(job.course, job.student)
                     done = True
+            except ProcessGone:
+                alive = False
+                if not self._closed:
+                    log.error("A grading process was killed. Restart the server to replace it.")
             except Exception:  # such as a full disk
                 log.exception("Attempt %s could not be graded. It stays queued.", job.attempt.id)
                 time.sleep(_PAUSE_SECONDS)
@@ -97,25 +105,24 @@ class Lanes:
                 self._busy.remove(job.student)
                 if done:
                     del self._jobs[job.course, job.attempt.id]
+                else:
+                    self._queue(job)
                 self._changed.notify_all()
 
+    def _queue(self, job: _Job) -> None:
+        self._queues[job.lane][job.backlog].setdefault(job.student, []).append(job)
+
     def _take(self, lane: int) -> _Job:
-        """Students take turns, each with their newest attempt first."""
-
-        def rank(job: _Job) -> tuple[bool, float, int]:
-            arrived = job.attempt.received.timestamp()
-            turn = self._turns.setdefault(job.student, arrived)
-            return job.backlog, max(turn, arrived), -job.attempt.id
-
+        """Students take turns, each with their newest job first, and one at a time."""
         with self._changed:
             while True:
-                jobs = (job for job in self._jobs.values() if job.lane == lane)
-                if job := min(
-                    (j for j in jobs if j.student not in self._busy), key=rank, default=None
-                ):
-                    self._busy.add(job.student)
-                    self._turns[job.student] = time.time()
-                    return job
+                for queue in self._queues[lane]:
+                    if student := next((each for each in queue if each not in self._busy), None):
+                        *others, job = queue.pop(student)
+                        if others:
+                            queue[student] = others
+                        self._busy.add(student)
+                        return job
                 self._changed.wait()
 
     def _grade(self, job: _Job, process: GradingProcess) -> Result | None:

@@ -4,6 +4,8 @@ Nothing but a student's name is queued. Their grade is read just before it is se
 score or a review cannot go out, and after a crash it is enough to look at everyone again.
 """
 
+import heapq
+import itertools
 import logging
 import math
 import threading
@@ -21,6 +23,8 @@ from fitgrade.autograder.web.state import State
 _MAX_PAUSE_SECONDS = 30  # for a platform that is down
 _MAX_DELAY_SECONDS = 900  # for a score that it refuses
 _ROW = "course = ? AND sub = ? AND link = ?"
+
+_Key = tuple[Course, str]  # with a student
 
 log = logging.getLogger(__name__)
 
@@ -41,23 +45,16 @@ class Passback:
     def link(self, course: Course, link: str, line_item: str, member: Member | None) -> None:
         """Note where the grades of a link go, and that `member` has opened it."""
         run, (course_id, name) = self._state.run, course.key
+        here, of_link = (course_id, link), "WHERE course = ? AND link = ?"
         with self._state.transaction():
-            this_link = "course = ?1 AND link = ?2"
-            run(f"DELETE FROM outbox WHERE {this_link} AND assignment != ?3", course_id, link, name)
-            moved = f"{this_link} AND ?3 NOT IN ('', line_item)"
-            subs = {
-                r[0]
-                for r in run(f"SELECT sub FROM outbox WHERE {moved}", course_id, link, line_item)
-            }
-            run(
-                f"UPDATE outbox SET line_item = ?3, sent = NULL WHERE {moved}",
-                course_id,
-                link,
-                line_item,
-            )
+            run(f"DELETE FROM outbox {of_link} AND assignment != ?", *here, name)
+            moved = f"{of_link} AND ? NOT IN ('', line_item)"
+            subs = {row[0] for row in run(f"SELECT sub FROM outbox {moved}", *here, line_item)}
+            move = f"UPDATE outbox SET line_item = ?, sent = NULL {moved}"
+            run(move, line_item, *here, line_item)
             if member:
-                query = "INSERT OR IGNORE INTO outbox (course, sub, link, assignment, line_item)"
-                run(f"{query} VALUES (?, ?, ?, ?, ?)", course_id, member.sub, link, name, line_item)
+                query = "INSERT OR IGNORE INTO outbox (course, link, sub, assignment, line_item)"
+                run(f"{query} VALUES (?, ?, ?, ?, ?)", *here, member.sub, name, line_item)
                 subs.add(member.sub)
         self.check(course, [found.student for sub in subs if (found := course.member(sub))])
 
@@ -77,7 +74,10 @@ class Passback:
         found = []
         for row in self._state.run(f"SELECT * FROM outbox WHERE {HERE}", *course.key):
             standing = by_sub.get(row["sub"])
-            if standing is None or _text(course.released(standing), standing) == row["sent"]:
+            if standing is None or standing.status == "pending":
+                continue
+            wanted = _text(course.released(standing), standing)
+            if (wanted == row["sent"]) if wanted else not row["accepted"]:
                 continue
             cause = row["error"] or (courier and courier.trouble) or "It is on its way."
             if standing.score is None:
@@ -93,14 +93,23 @@ class _Courier:
 
     def __init__(self, state: State, service: ScoreService) -> None:
         self._state, self._service = state, service
-        self._due: dict[tuple[Course, str], tuple[float, float]] = {}  # when, after what delay
+        self._due: dict[_Key, float] = {}  # other entries of the key in the heap are void
+        self._heap: list[tuple[float, int, _Key, float]] = []  # the last is the delay so far
+        self._order = itertools.count()
         self._changed = threading.Condition()
         self.trouble = ""
         threading.Thread(target=self._run, daemon=True).start()
 
     def add(self, course: Course, students: Iterable[str]) -> None:
         with self._changed:
-            self._due |= {(course, student): (time.monotonic(), 0) for student in students}
+            for student in students:
+                self._schedule((course, student), 0)
+
+    def _schedule(self, key: _Key, delay: float) -> None:
+        when = time.monotonic() + delay
+        if when < self._due.get(key, math.inf):
+            self._due[key] = when
+            heapq.heappush(self._heap, (when, next(self._order), key, delay))
             self._changed.notify()
 
     def _run(self) -> None:
@@ -120,15 +129,18 @@ class _Courier:
             finally:
                 pause = min(2 * pause, _MAX_PAUSE_SECONDS) if self.trouble else 0.5
             with self._changed:
-                self._due.setdefault(key, (time.monotonic() + delay, delay))
+                self._schedule(key, delay)
 
-    def _take(self) -> tuple[tuple[Course, str], float]:
+    def _take(self) -> tuple[_Key, float]:
         with self._changed:
             while True:
-                key = min(self._due, key=self._due.__getitem__, default=None)
-                if key and self._due[key][0] <= time.monotonic():
-                    return key, self._due.pop(key)[1]
-                self._changed.wait(key and self._due[key][0] - time.monotonic())
+                if not self._heap or self._heap[0][0] > time.monotonic():
+                    self._changed.wait(self._heap[0][0] - time.monotonic() if self._heap else None)
+                    continue
+                when, _, key, delay = heapq.heappop(self._heap)
+                if self._due.get(key) == when:
+                    del self._due[key]
+                    return key, delay
 
     def _deliver(self, course: Course, student: str) -> bool:
         """Whether nothing is left to try again."""

@@ -41,6 +41,7 @@ class Served:
         for name, task in assignment.functions.items():  # once, for all grading processes
             for options in combinations({o: assignment.plan.options[o] for o in task.options}):
                 self.cases.hidden(name, options)
+                self.cases.public(name, options)
         self._kit = kit_files(assignment, self.cases)
         self.stem = file_stem(assignment)
         self._pieces = pieces(assignment, self.stem)

@@ -42,7 +42,7 @@ class Rate:
 
     def __init__(self, what: str, limit: int, seconds: int, period: str) -> None:
         self._limit, self._seconds = limit, seconds
-        self._message = f"The limit is {limit} {what} {period}. Wait a little, then try again."
+        self._message = f"This was refused: the limit is {limit} {what} {period}. Try again later."
         self._times: dict[object, deque[float]] = defaultdict(lambda: deque(maxlen=limit))
         self._lock = threading.Lock()
 

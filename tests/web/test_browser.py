@@ -70,7 +70,7 @@ def test_from_deep_link_to_passback_with_third_party_cookies_blocked(site, cours
         assert item["lineItem"]["scoreMaximum"] == 6
 
         frame = open_link(tab, lms, Click("ada", course, **item["custom"]))
-        button(frame, "Read the statement").click()
+        button(frame, "Statement").click()
         expect(frame.locator("#ols")).to_be_visible()
         assert not frame.evaluate(KEEPS_COOKIE, "")
         button(frame, "Back").click()

@@ -1,6 +1,7 @@
 """Setting up, and who gets in."""
 
 import json
+import os
 import stat
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import sys
 import pytest
 import requests
 from bs4 import BeautifulSoup
-from support import fitgrade, new
+from support import edit, fitgrade, new
 from web.driving import Person, Server, Solver, begin_launch, fields, launch, text
 from web.simulated_lms import INSTRUCTOR, LTI, Click, new_key
 
@@ -146,3 +147,14 @@ def test_a_preview_has_both_pages_and_touches_nothing(tmp_path):
     finally:
         server.stop()
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_it_does_not_start_if_students_code_could_read_its_keys(tmp_path):
+    folder = new(tmp_path / "hw", "--tasks", "mse")
+    edit(folder, 'allow = ["numpy"]', 'allow = ["numpy", "helpers"]')
+    (package := tmp_path / "packages/helpers").mkdir(parents=True)
+    (package / "__init__.py").touch()
+    environment = {**os.environ, "PYTHONPATH": str(package.parent)}
+    arguments = [folder, "--state", package / "state", "--port", 0]
+    refusal = fitgrade("serve", *arguments, expect=2, env=environment, timeout=60)
+    assert "could read" in refusal.stderr

@@ -1,10 +1,16 @@
 """What students and instructors can do, and what they cannot reach."""
 
+import io
+import shutil
+import subprocess
+import sys
+import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support import fitgrade
-from web.driving import Person, Solver, fields, text, until
+from web.driving import Person, Solver, fields, stamp_in, text, until
 from web.simulated_lms import INSTRUCTOR, LTI, Click, Lms
 
 from fitgrade.autograder.runtime.written import answer_block
@@ -162,3 +168,22 @@ def test_uploads_are_limited_in_size_and_rate(enter):
     statuses = [ada.upload(b"").status_code for _ in range(10)]
     assert statuses == [400] * 9 + [429]
     assert enter("ben").upload("x = 1").ok
+
+
+def test_students_code_cannot_read_the_keys_or_a_gradebook(site, enter):
+    ada = enter("ada")
+    paths = [str(site.home / "state/lti.sqlite"), *map(str, site.home.glob("hw/courses/*.sqlite"))]
+    for path in paths[:2]:
+        ada.upload(f"def mse(*arguments):\n    open({path!r}, 'rb')\n")
+        assert "Permission" in text(ada.feedback(), ".task.error")
+
+
+def test_the_download_is_ready_to_check_and_may_be_handed_back_whole(site, course, enter, tmp_path):
+    ada = enter("ada")
+    download = ada.post("/student/download").content
+    zipfile.ZipFile(io.BytesIO(download)).extractall(tmp_path / "hw")
+    (tmp_path / "hw/hw.py").write_text(site.solve(stamp_in(download)))
+    subprocess.run([sys.executable, "check.py"], cwd=tmp_path / "hw", check=True)
+    archive = Path(shutil.make_archive(tmp_path / "work", "zip", tmp_path, "hw"))
+    ada.upload(archive.read_bytes(), "my wörk.zip")
+    until(lambda: site.lms.grade("ada", course) == 6)

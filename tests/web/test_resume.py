@@ -62,7 +62,7 @@ def test_nothing_is_lost_and_sealed_marks_wait_for_the_close(start_site, tmp_pat
 
     # Meanwhile the assignment is edited. Ada's extension alone keeps it from closing.
     edit(folder, "points.mse = 2", "points.mse = 4")
-    edit(folder, "call_seconds = 600", "call_seconds = 0.5")
+    edit(folder, "call_seconds = 600", "call_seconds = 0.2")
     edit(folder, "2999-01-01T12:00:00Z", datetime.now(timezone.utc).isoformat())
     server.start()
     lms.down = False
