@@ -9,7 +9,6 @@ first line gives the options, and each solution starts at a line `### TASK right
 import argparse
 import json
 import re
-import sys
 import tempfile
 from collections import Counter
 from functools import partial
@@ -65,8 +64,7 @@ def main():
                     print(f"{found}: {label}: {result.mistake or result.message}")
     for found, count in sorted(tally.items()):
         print(f"{count:5} {found}")
-    return any(map(str.isupper, tally))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -37,7 +37,8 @@ def bagging_predict(fit: Fit, X: Matrix, y: Vector, X_new: Matrix, B: int, rng: 
     `X` has shape (n, p), `y` has shape (n,) and `X_new` has shape (m, p). Do this B times: draw n
     rows of the original data with replacement, each row equally likely and kept with its own y,
     and call `model = fit(X_b, y_b)` once. The model is a function: `model(X_new)` gives m
-    predictions. Return the mean of the B models' predictions, of shape (m,), to 1e-6.
+    predictions. Return the mean of the B models' predictions, of shape (m,), to a relative
+    accuracy of 1e-6.
 
     $$\hat{f}_{\mathrm{bag}}(x) = \frac{1}{B} \sum_{b=1}^{B} \hat{f}_b(x)$$
 

@@ -30,8 +30,8 @@ def _inputs(rng: Rng, k: int, size: int, spare: int) -> Inputs:
     return k * size + (spare + 1) % min(k, 5), k
 
 
-def _ten_rows(rng: Rng) -> Inputs:
-    return 10, 3
+def _nine_rows(rng: Rng) -> Inputs:
+    return 9, 5
 
 
 def _labels(folds: Folds, n: int) -> Vector:
@@ -55,17 +55,17 @@ def _is_a_partition(got: Folds, _: Folds, n: int, k: int) -> None:
     _labels(got, n)
 
 
-@kfold_indices.distribution(_ten_rows, repeats=400)
+@kfold_indices.distribution(_nine_rows, repeats=400)
 def _uniform(partitions: list[Folds], n: int, k: int) -> None:
     labels = np.array([_labels(folds, n) for folds in partitions])
     shared: Matrix = labels[:, :, None] == labels[:, None, :]
     if (shared == shared[0]).all():
         name = "no_shuffle" if _in_order(labels[0], k) else "repeats_the_folds"
         raise Wrong("The same rows are always together.", name)
-    # The folds have sizes 4, 3 and 3, so 12 of the 45 pairs share one.
+    # The folds have sizes 2, 2, 2, 2 and 1, so 4 of the 36 pairs share one.
     pairs = shared.sum(axis=0)[np.triu_indices(n, 1)]
-    in_largest = (shared.sum(axis=2) == 4).sum(axis=0)
-    if not (plausible(pairs, len(labels), 12 / 45) and plausible(in_largest, len(labels), 4 / 10)):
+    alone = (shared.sum(axis=2) == 1).sum(axis=0)
+    if not (plausible(pairs, len(labels), 4 / 36) and plausible(alone, len(labels), 1 / 9)):
         raise Wrong("Some partitions come up far more often than others.", "uneven_partitions")
 
 

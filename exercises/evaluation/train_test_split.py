@@ -30,8 +30,8 @@ def _inputs(rng: Rng, n: int, p: int, tenths: int) -> Inputs:
     return *labelled_rows(rng, n, p), 1 + (n - 2) * tenths // 10
 
 
-def _eight_rows(rng: Rng) -> Inputs:
-    return *labelled_rows(rng, 8, 1), 3
+def _six_rows(rng: Rng) -> Inputs:
+    return *labelled_rows(rng, 6, 1), 2
 
 
 def _rows(splits: list[Split], X: Matrix, y: Vector) -> Matrix:
@@ -49,7 +49,7 @@ def _uses_each_row_once(got: Split, _: Split, X: Matrix, y: Vector, n_test: int)
     _rows([got], X, y)
 
 
-@train_test_split.distribution(_eight_rows, repeats=400)
+@train_test_split.distribution(_six_rows, repeats=500)
 def _uniform(splits: list[Split], X: Matrix, y: Vector, n_test: int) -> None:
     n, rows = len(y), _rows(splits, X, y)
     tested = np.eye(n)[rows[:, -n_test:]].sum(axis=1)

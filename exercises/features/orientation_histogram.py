@@ -41,7 +41,7 @@ def orientation_histogram(image: Matrix, bins: int, *, votes: Votes) -> Vector:
 
 @orientation_histogram.inputs(
     shape=sampled_from([(4, 5), (3, 3), (3, 8), (7, 3), (6, 6), (9, 5), (6, 11), (10, 10)]),
-    bins=sampled_from([4, 1, 2, 3, 5, 8, 9, 12]),
+    bins=sampled_from([4, 1, 2, 3, 7, 8, 9, 13]),
     scale=sampled_from([10.0, 1.0, 255.0, 1e-3]),
 )
 def _inputs(rng: Rng, shape: tuple[int, int], bins: int, scale: float) -> Inputs:

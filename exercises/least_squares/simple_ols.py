@@ -21,7 +21,7 @@ from fitgrade.exercises.scaling.center import center
 def simple_ols(x: Vector, y: Vector) -> tuple[float, float]:
     r"""Fit a straight line by least squares.
 
-    `x` and `y` have shape (n,), with n at least 2, and x is not constant. Return the tuple
+    `x` and `y` have shape (n,), with n at least 2, and neither is constant. Return the tuple
     `(w0, w1)`, the intercept and then the slope, that minimises the sum over the rows of
     (y[i] - w0 - w1 * x[i])².
 

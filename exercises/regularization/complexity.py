@@ -23,7 +23,8 @@ def complexity(w: Vector, *, measure: Measure, intercept: Intercept) -> float:
     """Measure the complexity of a linear model from its slopes.
 
     `w` has shape (p + 1,), with p >= 1: it holds p slopes, with {{ intercept }}. Return one number,
-    {{ measure }}. The intercept does not count. A slope may be negative or exactly 0.
+    {{ measure }}. The intercept does not count. A slope may be negative or exactly 0;
+    the others are at least 0.0001 in size.
 
     Regularization adds such a measure to the loss, or bounds it, to prefer simpler models.
     """

@@ -46,7 +46,7 @@ def constrained_ridge(
 
     Return one array of shape (p + 1,), with {{ intercept }} and the slopes in the order of the
     columns. The data is small and well conditioned, so a search for the right ridge penalty
-    will do, and so will projected gradient descent.
+    (which may be in the thousands) will do, and so will projected gradient descent.
 
     Accuracy: the left side of the constraint may exceed c by at most 1e-4 of c, and your RSS may
     exceed the minimum by at most 1e-4 of it.
@@ -57,9 +57,12 @@ def constrained_ridge(
 
 
 @constrained_ridge.inputs(
-    n=integers(4, 24), p=sampled_from([2, 1, 3, 4, 5]), overshoot=sampled_from(shared.OVERSHOOTS)
+    n=integers(4, 24),
+    p=sampled_from([2, 1, 3, 4, 5]),
+    overshoot=sampled_from([*shared.OVERSHOOTS, 15.0]),
 )
 def _inputs(rng: Rng, n: int, p: int, overshoot: float, *, ball: Ball) -> Inputs:
+    n = 4 * n + 40 if overshoot > 10 else n  # these need a penalty in the thousands
     return shared.ball_problem(rng, n, p, overshoot, ball)
 
 

@@ -40,7 +40,7 @@ def equivalent_penalty(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball
 
     Return one number, the lam >= 0 at which they are the same. It is 0 if the least-squares
     slopes already satisfy the constraint. Otherwise search for it: ‖slopes‖ falls steadily as
-    lam grows, and lam may be far above 1.
+    lam grows, and lam may be as large as 100,000.
 
     Accuracy: 1e-3 of the true lam. Where that is 0, anything up to 1e-4 counts as 0.
 
@@ -50,7 +50,9 @@ def equivalent_penalty(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball
 
 
 @equivalent_penalty.inputs(
-    n=integers(4, 24), p=sampled_from([2, 1, 3, 4, 5]), overshoot=sampled_from(shared.OVERSHOOTS)
+    n=integers(4, 24),
+    p=sampled_from([2, 1, 3, 4, 5]),
+    overshoot=sampled_from([*shared.OVERSHOOTS, 1500.0]),
 )
 def _inputs(rng: Rng, n: int, p: int, overshoot: float, *, ball: Ball) -> Inputs:
     return shared.ball_problem(rng, n, p, overshoot, ball)

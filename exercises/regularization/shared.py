@@ -11,7 +11,7 @@ from fitgrade.exercises.weights import split
 
 MILD_CONDITION = 7  # a few hundred gradient steps then reach the stated accuracy
 # The length of the OLS slopes over the ball's radius. Below 1, the constraint is slack.
-OVERSHOOTS = [3.0, 0.6, 2.0, 4.0]
+OVERSHOOTS = [3.0, 0.6, 2.0, 4.0, 0.5, 1.5]
 
 PENALISES_INTERCEPT = "Your penalty includes the intercept. Only the slopes should shrink."
 NO_INTERCEPT = "Your fit has no intercept. X has no column of ones: the model has to add one."

@@ -32,8 +32,8 @@ def rescale(X: Matrix, *, ddof: Ddof) -> Matrix:
     $$Z_{ij} = X_{ij} / s_j, \qquad s_j^2 = \frac{1}{ {{ "n - 1" if ddof.value else "n" }} }
     \sum_{i=1}^{n} (X_{ij} - \bar X_j)^2$$
 
-    A constant column, whose deviation is 0, stays as it is. Other deviations may be as small as
-    0.0001, and those columns are not constant.
+    A constant column, whose deviation is exactly 0, stays as it is. Other deviations may be as
+    small as 0.0001, and those columns are not constant.
 
     Penalties and distances treat all columns alike, which is fair only when their scales agree.
 

@@ -95,10 +95,10 @@ def require_clear_winner(errors: Vector) -> Vector:
     return errors
 
 
-def decoy_data(rng: Rng, n: int, p: int, scale: float) -> tuple[Matrix, Vector]:
+def decoy_data(rng: Rng, n: int, p: int, scale: float, size: float = 1.0) -> tuple[Matrix, Vector]:
     """y depends mostly on two columns. A third is their noisy sum, and a fourth a copy of that.
 
-    The columns are shuffled, uncentred and of unequal scale.
+    The columns are shuffled, uncentred and of unequal scale. `size` is the scale of y.
     """
     Z = rng.normal(size=(n, max(p, 4)))
     Z[:, 4:] += Z[:, :4] @ rng.normal(0, 0.6, (4, Z.shape[1] - 4))
@@ -107,7 +107,7 @@ def decoy_data(rng: Rng, n: int, p: int, scale: float) -> tuple[Matrix, Vector]:
     Z[:, 3] = Z[:, 2] + 0.3 * Z[:, 3]
     units = scale * 10 ** rng.uniform(-0.5, 0.7, p) * np.sign(rng.normal(size=p))
     X = (Z[:, rng.permutation(p)] + rng.uniform(-3, 3, p)) * units
-    return tidy(X, scale), tidy(3 * y + rng.uniform(4, 12))
+    return tidy(X, scale), tidy(size * (3 * y + rng.uniform(4, 12)), size)
 
 
 def planned_case(
@@ -115,7 +115,8 @@ def planned_case(
 ) -> Inputs:
     """X, y and k on which `search` meets no near tie, and the plan's mistakes go wrong."""
     p, k, mistakes = plan
-    X, y = decoy_data(rng, max(n, p + 5), p, scale)
+    size = rng.choice([1.0, 1.0, 1e3])  # a large RSS shows a search that starts from a finite best
+    X, y = decoy_data(rng, max(n, p + 5), p, scale, size)
     right = search(X, y, k, lambda *arguments: require_clear_winner(rss(*arguments)))
     redraw_unless(all(mistake(X, y, k) != right for mistake in mistakes))
     return X, y, k
