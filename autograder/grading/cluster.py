@@ -27,7 +27,6 @@ from fitgrade.autograder.grading.cluster_worker import Graders, grade_here, sent
 from fitgrade.autograder.grading.record import Result
 from fitgrade.autograder.runtime.source import Unreadable
 
-CONNECT_SECONDS = 5
 NO_WORKER_SECONDS = 300  # in which a cluster may start or replace its workers
 _COUNT_SECONDS = 1  # between two counts of the workers
 _IN_FLIGHT = 3  # hand-ins for each thread of the cluster
@@ -68,7 +67,7 @@ def _gather(assignment: Assignment) -> dict[str, bytes]:
 @contextmanager
 def _connected(address: str) -> Iterator[Client]:
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise UserError(f"--scheduler: no Dask scheduler answers at '{address}': {error}") from None
     try:
