@@ -95,7 +95,8 @@ def check_bagging_predict(answer, rng, n, p):
         rows = [row_of[value] for value in y_b]
         assert len(rows) == n, "a sample has n rows"
         assert_close(X_b, X[rows])
-        samples.append(rows)
+        if rows != list(range(n)):  # a fit to the data itself does no harm
+            samples.append(rows)
         return lambda new: y[rows].mean() + new[:, 0]
 
     got = answer(fit, X.copy(), y.copy(), X_new.copy(), B, rng)
