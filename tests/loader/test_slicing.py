@@ -131,6 +131,8 @@ SURROUNDINGS = {
     "helper's second name": ["TABLE = {}\nput = lambda v: TABLE.update(k=v)\nkeep = put\nkeep(2)", USES_TABLE],
     "callable object": ["TABLE = {}\nclass C:\n    def __call__(self, k): TABLE['k'] = k\nc = C()\nc(2)", USES_TABLE],
     "method passed on": ["L = []\nlist(map(L.append, [2]))\nk = L[0]", USES_K],
+    "held in results": [SLOW, "TABLE = {'k': 2}", USES_TABLE, "results = [TABLE]\nresults.append(slow())"],
+    "changed in its holder": ["TABLE = {}\nALL = {'t': TABLE}\nALL['t']['k'] = 2", USES_TABLE],
     "set by text": ["globals().update(k=2)", USES_K],
     "read by text": [TWICE, "def double(x): return globals()['twice'](x)"],
     "precision": ["from decimal import getcontext\nimport decimal\ngetcontext().Emax = 999_998", "def double(x): return (10**6 - decimal.getcontext().Emax) * x"],

@@ -6,7 +6,7 @@ They may do so directly, through the student's own functions, or through a secon
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 
 from .effects import (
@@ -28,6 +28,7 @@ Variable = tuple[Statement, str]  # a name, as one statement binds it
 
 _RANDOM = {"random", "rng", "default_rng", "randn", "rand", "normal", "standard_normal", "uniform"}
 _CONSTRUCTORS = ("__init__", "__post_init__")
+_REACHING = ast.Attribute | ast.Subscript | ast.AugAssign
 _ARITHMETIC = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator)
 
 
@@ -35,17 +36,32 @@ class Changes:
     def __init__(self, script: Script) -> None:
         self._script = script
         self._writes: dict[Routine, set[str]] = {}
+        self._results = cache(_returned_globals)
         self._stateful: dict[str, bool] = {}
         self._modules: dict[Script, Changes] = {}
 
     def of(self, name: str) -> list[Statement]:
         """Return the statements that may change the name's value, in no order."""
         found = list(self.by_name.get(name, ()))
-        for binder in self._script.binders.get(name, ()):
-            sharers = self._by_object.get(self._objects.get((binder, name)), ())
-            later = (each for each in sharers if each.position > binder.position)
-            found += (each for each in later if self._script.binder(name, each) is binder)
+        binders = self._script.binders.get(name, ())
+        for shared in {self._objects.get((binder, name)) for binder in binders}:
+            for statement, through in self._by_object.get(shared, ()):
+                binder = self._script.binder(name, statement)
+                is_current = binder and binder.position < statement.position
+                is_shared = binder and self._objects.get((binder, name)) == shared
+                if is_current and is_shared and not self._only_holds(through, name, statement):
+                    found.append(statement)
         return found
+
+    def _only_holds(self, variable: Variable, name: str, statement: Statement) -> bool:
+        """After `results = [GRID]`, `results.append(x)` leaves GRID as it was."""
+        binder, holder = variable
+        is_container = isinstance(assigned_value(binder.node, holder), ast.List | ast.Dict)
+        if not is_container or name not in binder.reads or holder in self.through_calls(statement):
+            return False
+        outer = (node for node in ast.walk(statement.node) if isinstance(node, _REACHING))
+        parts = (node.target if isinstance(node, ast.AugAssign) else node.value for node in outer)
+        return not any(root(part) == holder and not isinstance(part, ast.Name) for part in parts)
 
     @cached_property
     def by_name(self) -> dict[str, list[Statement]]:
@@ -113,18 +129,17 @@ class Changes:
         pairs = {*statement.effects.aliases, *statement.effects.holdings}
         if isinstance(call := getattr(statement.node, "value", None), ast.Call):
             for _, _, function, _ in self._callees(call, statement):
-                inner = effects_of(_body(function))
-                results = inner.behind(inner.returned).difference(inner.binds, parameters(function))
-                pairs.update(product(statement.effects.binds, results))
+                pairs.update(product(statement.effects.binds, self._results(function)))
         return pairs
 
     @cached_property
-    def _by_object(self) -> dict[Variable | None, set[Statement]]:
-        index: dict[Variable | None, set[Statement]] = defaultdict(set)
+    def _by_object(self) -> dict[Variable | None, list[tuple[Statement, Variable]]]:
+        """The statements that change each object, with the variable that they do it through."""
+        index: dict[Variable | None, list[tuple[Statement, Variable]]] = defaultdict(list)
         for name, statements in self.by_name.items():
             for statement in statements:
-                if shared := self._objects.get(self._variable(name, statement)):
-                    index[shared].add(statement)
+                if (variable := self._variable(name, statement)) and variable in self._objects:
+                    index[self._objects[variable]].append((statement, variable))
         return index
 
     @cached_property
@@ -207,6 +222,11 @@ class Changes:
         """Say whether the statement defines a function that changes the global."""
         node = statement.node
         return isinstance(node, Function) and name in self._written(node, statement, 0)
+
+
+def _returned_globals(function: Routine) -> set[str]:
+    effects = effects_of(_body(function))
+    return effects.behind(effects.returned).difference(effects.binds, parameters(function))
 
 
 def _body(function: Routine) -> list[ast.stmt]:

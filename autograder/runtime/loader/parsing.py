@@ -3,6 +3,9 @@
 import ast
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
+
+BY_NAME = {"eval", "exec", "globals", "modules"}  # ways to reach a global through a string
 
 _COMPOUND = re.compile(r"@|(?:async|def|class|if|for|while|try|with)\b|match .*:")
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
@@ -40,6 +43,11 @@ class Block:
     @property
     def filename(self) -> str:
         return f"<{self.label}+{self.skipped}>"
+
+    @cached_property
+    def may_use_names_as_text(self) -> bool:
+        """A quick test, which spares compiling statements that are not needed."""
+        return any(word in self.text for word in BY_NAME)
 
     def place(self, line: int) -> str:
         return f"{self.label}, line {self.skipped + line}"

@@ -11,11 +11,10 @@ from functools import cached_property
 from types import CodeType
 
 from .effects import Definition, Function, effects_of, last_name
-from .parsing import Block, parse
+from .parsing import BY_NAME, Block, parse
 
 _BROKEN_NAME = re.compile(r"^(?:async +)?(?:def|class) +(\w+)|\A(\w+) *=(?!=)", re.M)
 _NOTHING = compile("", "", "exec")
-_BY_NAME = {"eval", "exec", "globals", "modules"}  # ways to reach a global through a string
 _LOAD_GLOBAL = dis.opmap["LOAD_GLOBAL"]
 _LOADS = re.compile(b"[%s]" % re.escape(bytes([_LOAD_GLOBAL, dis.opmap["LOAD_NAME"]])))
 _GLOBAL_SHIFT = sys.version_info >= (3, 11)  # the low bit of LOAD_GLOBAL's argument is a flag
@@ -97,7 +96,7 @@ class Statement:
 
     @property
     def uses_names_as_text(self) -> bool:
-        return not _BY_NAME.isdisjoint(self.words)
+        return self.block.may_use_names_as_text and not BY_NAME.isdisjoint(self.words)
 
     @cached_property
     def words(self) -> set[str]:
