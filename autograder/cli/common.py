@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from fitgrade.autograder.runtime.present import printable
 from fitgrade.autograder.runtime.variant import canonical
 
 
@@ -75,11 +76,6 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     for row in texts:
         cells = zip(row, widths, numeric, strict=True)
         print("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in cells).rstrip())
-
-
-def printable(text: str) -> str:
-    """Students' text with nothing that a terminal would obey."""
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
 
 
 def _positive(text: str) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fitgrade.autograder.assignment.folder import Assignment
 from fitgrade.autograder.cli.books import open_gradebook, update, write_output
-from fitgrade.autograder.cli.common import add_folder, printable
+from fitgrade.autograder.cli.common import add_folder
 from fitgrade.autograder.cli.results import attention, count, print_notes
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.gradebook.export import plain_csv
@@ -14,6 +14,7 @@ from fitgrade.autograder.gradebook.pages import page, remarks
 from fitgrade.autograder.gradebook.records import Attempt, Standing
 from fitgrade.autograder.grading.submission import Origin
 from fitgrade.autograder.lms.sheets import Grade, feedback_zip, fill
+from fitgrade.autograder.runtime.present import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

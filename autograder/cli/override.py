@@ -1,9 +1,10 @@
 import argparse
 
 from fitgrade.autograder.cli.books import open_gradebook, update
-from fitgrade.autograder.cli.common import add_folder, printable, student_id
+from fitgrade.autograder.cli.common import add_folder, student_id
 from fitgrade.autograder.cli.results import print_standing
 from fitgrade.autograder.errors import UserError
+from fitgrade.autograder.runtime.present import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

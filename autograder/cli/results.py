@@ -11,11 +11,12 @@ from typing import Any
 import msgspec
 
 from fitgrade.autograder.assignment.folder import Assignment
-from fitgrade.autograder.cli.common import print_table, printable
+from fitgrade.autograder.cli.common import print_table
 from fitgrade.autograder.gradebook.pages import FOLDER
 from fitgrade.autograder.gradebook.records import Attempt, Standing, Status
 from fitgrade.autograder.gradebook.regrade import Change
 from fitgrade.autograder.grading.record import FORMAT, Result
+from fitgrade.autograder.runtime.present import printable
 
 MAX_FAULTS_SHOWN = 3
 MAX_NAMES_SHOWN = 5  # of those who handed in nothing, when one file was graded

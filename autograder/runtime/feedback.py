@@ -45,8 +45,8 @@ def explain(
     shrink: Shrinker | None = None,
 ) -> tuple[str, Example | None]:
     """One thing to act on, and an example. The session's worker has seen no scoring case."""
-    if verdict.ending:
-        return _ENDINGS[verdict.ending].format(**vars(limits)), None
+    if verdict.ending or verdict.status == "memory":
+        return _ENDINGS[verdict.ending or "memory"].format(**vars(limits)), None
     hint = verdict.mistake.hint if verdict.mistake else ""
     if verdict.mistake in (IGNORES_RNG, KEEPS_STATE):
         return hint, None

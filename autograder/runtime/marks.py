@@ -15,8 +15,10 @@ def examine_fairly(session: Session, suite: Suite, helpers: Helpers | None = Non
     if verdict.status == "passed" or (verdict.mistake and suite.sample is None):
         return verdict
     session.reset()
-    if shared and verdict.status != "timeout":
-        return examine_fairly(session, suite, helpers)
+    # A worker that was killed for memory may have been the victim of another process.
+    if (shared and verdict.status != "timeout") or verdict.ending == "memory":
+        verdict = examine(session, suite, helpers)
+        session.reset()
     return verdict
 
 

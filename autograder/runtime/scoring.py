@@ -47,7 +47,7 @@ def examine(session: Session, suite: Suite, helpers: Helpers | None = None) -> V
 
 def _weigh(suite: Suite, batch: Sequence[Call]) -> Verdict:
     if any(call.error == "memory" for call in batch):
-        return Verdict("memory", ending="memory", behaviour="memory")
+        return Verdict("memory", behaviour="memory")
     calls, extras = batch[: len(suite.cases)], batch[len(suite.cases) :]
     faults = [suite.fault(case, call) for case, call in zip(suite.cases, calls, strict=True)]
     status = "error" if any(call.error for call in batch) else "failed"

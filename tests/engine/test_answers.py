@@ -117,8 +117,6 @@ def graded(homework):
         name: f"{model}\ndef ols(X, y):\n{textwrap.indent(body, '    ')}\n"
         for name, body in bodies.items()
     }
-    # The broken definition must be the only one.
-    sources["syntax"] = sources["syntax"].replace("def ols(", "def unused(", 1)
     return grade(homework, write_class(homework.parent / "class", sources))
 
 

@@ -60,6 +60,7 @@ def test_a_syntax_error_costs_one_task(broken, line):
     assert f"cell 2, line {line}" in problem.message
     assert loaded.load("add")(1, 2) == 3
     assert program({"hw.ipynb": notebook(DOUBLE, broken)}).load("double")(4) == 8
+    assert program({"hw.py": f"{DOUBLE}\n{broken}"}).problem("double").status == "error"
 
 
 @pytest.mark.parametrize(

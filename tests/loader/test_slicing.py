@@ -136,7 +136,6 @@ SURROUNDINGS = {
     "set by text": ["globals().update(k=2)", USES_K],
     "read by text": [TWICE, "def double(x): return globals()['twice'](x)"],
     "precision": ["from decimal import getcontext\nimport decimal\ngetcontext().Emax = 999_998", "def double(x): return (10**6 - decimal.getcontext().Emax) * x"],
-    "broken below": [DOUBLE, "def double(x):\n    return (x +"],
     "draft below": [DOUBLE, "def double(x):\n    y = x\n    raise NotImplementedError", "def double(x):\n    y = ...\n    return y"],
     "failing decorator below": [DOUBLE, "@gone\ndef double(x): return 0"],
     "waiting version above": ["@late\ndef double(x): return 0", "@(lambda f: f)\n" + DOUBLE, "def late(f): return f"],

@@ -196,7 +196,9 @@ class Script:
             if kind is Kind.FUNCTION:
                 function = self.function(statement, task)
                 fits = function is None or not count or accepts(function, count)
-                is_whole = not statement.error and not is_draft(statement.node)
+                # A notebook's kernel would still hold the definition before a broken one.
+                is_skipped = statement.error and statement.block.label.startswith("cell ")
+                is_whole = not is_skipped and not is_draft(statement.node)
                 is_aside = statement.is_demo or isinstance(statement.node, ast.For | ast.While)
                 ranks[statement] = 1 + 4 * fits + 2 * is_whole + (not is_aside)
             elif kind is Kind.CALLABLE:
