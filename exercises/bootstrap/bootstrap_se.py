@@ -34,10 +34,10 @@ from fitgrade.exercises.sampling import (
 def bootstrap_se(x: Vector, statistic: Statistic, B: int, rng: Rng, *, ddof: Ddof) -> float:
     r"""Estimate the standard error of a statistic by the bootstrap.
 
-    `x` has shape (n,). Do this B times (B >= 2): draw n values of the original `x` with
-    replacement, each equally likely, and call `statistic(resample)` once. It takes one 1-D array
-    and returns a number. Return the spread of those B numbers as {{ ddof }}, to a relative
-    accuracy of 1e-6.
+    `x` has shape (n,), and its values all differ. Do this B times (B >= 2): draw n values of the
+    original `x` with replacement, each equally likely, and call `statistic(resample)` once. It
+    takes one 1-D array and returns a number. Return the spread of those B numbers as {{ ddof }},
+    to a relative accuracy of 1e-6.
 
     $$\mathrm{SE} = \sqrt{\frac{1}{ {{ "B - 1" if ddof.value else "B" }} }
     \sum_{b=1}^{B} \left(t_b - \bar{t}\right)^2}$$

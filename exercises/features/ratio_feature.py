@@ -24,8 +24,8 @@ from fitgrade.exercises.options import Ratio
 def ratio_feature(X: Matrix, *, ratio: Ratio) -> Vector:
     """Combine two columns into one ratio.
 
-    `X` has shape (n, 2). Its columns a = X[:, 0] and b = X[:, 1] are positive. Return an array
-    of shape (n,) that holds {{ ratio }} for each row
+    `X` has shape (n, 2). Its columns a = X[:, 0] and b = X[:, 1] are positive, with b >= 0.3.
+    Return an array of shape (n,) that holds {{ ratio }} for each row
     {%- if ratio.value == "log_per_capita" %}, where ln is the natural logarithm{% endif %}.
     Take the numbers as they are, with no change of units.
 

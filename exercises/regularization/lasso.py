@@ -75,13 +75,16 @@ def _inputs(rng: Rng, n: int, pattern: int, strength: float, *, loss: Loss) -> I
     pull = threshold * np.where(signs, signs, rng.uniform(-0.7, 0.7, p))
     noise = rng.normal(size=n)
     residuals = noise + Z @ np.linalg.solve(Z.T @ Z, pull - Z.T @ noise)
-    slopes = signs * rng.uniform(1, 3, p)
+    # In these cases a slope that the first sweep leaves at zero has to come back.
+    revives = strength == 0.6 and np.count_nonzero(signs) > 1
+    slopes = signs * rng.uniform(0.3 if revives else 1, 3, p)
     y = tidy(rng.uniform(2, 6) * rng.choice([-1, 1]) + X @ slopes + residuals)
     lam = shared.three_digits(2 * threshold / divisor(n, loss))
     if np.count_nonzero(signs) > 1:  # one sweep must not be enough
         best = join(np.mean(y - X @ slopes), slopes, "first")
         swept = _one_sweep(X, y, lam, loss=loss, intercept="first")
         redraw_unless(_gap(swept, best, X, y, lam, loss, "first") > 3e-3)
+        redraw_unless(not revives or not swept[1:][signs != 0].all())
     return X, y, lam
 
 

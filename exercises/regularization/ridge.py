@@ -36,7 +36,8 @@ def ridge(X: Matrix, y: Vector, lam: float, *, loss: Loss, intercept: Intercept)
     + \lambda \lVert \beta \rVert_2^2$$
 
     Return one array of shape (p + 1,), with {{ intercept }} and the slopes in the order of the
-    columns. Their scale may be anywhere from 0.001 to 1000, so solve for the weights directly.
+    columns. The scale of the columns may be anywhere from 0.001 to 1000, so solve for the weights
+    directly.
 
     This is Tikhonov regularization: it accepts a little bias in return for less variance.
     """

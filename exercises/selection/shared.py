@@ -115,7 +115,7 @@ def planned_case(
 ) -> Inputs:
     """X, y and k on which `search` meets no near tie, and the plan's mistakes go wrong."""
     p, k, mistakes = plan
-    size = rng.choice([1.0, 1.0, 1e3])  # a large RSS shows a search that starts from a finite best
+    size = rng.choice([1.0, 1.0, 1e3, 3e-3])  # these show a finite first "best", or a rounded RSS
     X, y = decoy_data(rng, max(n, p + 5), p, scale, size)
     right = search(X, y, k, lambda *arguments: require_clear_winner(rss(*arguments)))
     redraw_unless(all(mistake(X, y, k) != right for mistake in mistakes))
