@@ -3,6 +3,8 @@
 # Much of Dask has no type annotations.
 # mypy: disable-error-code="no-untyped-call"
 
+import asyncio
+import logging
 import time
 import uuid
 from collections.abc import Iterator, Sequence
@@ -14,7 +16,10 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from distributed import Client, Future, KilledWorker
+import dask.config
+from dask.utils import parse_timedelta
+from distributed import Client, Future, KilledWorker, Security
+from distributed.comm import connect
 
 from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import Assignment, load
@@ -66,10 +71,13 @@ def _gather(assignment: Assignment) -> dict[str, bytes]:
 
 @contextmanager
 def _connected(address: str) -> Iterator[Client]:
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # failures are told below
     try:
+        asyncio.run(_knock(address))
         client = Client(address, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise UserError(f"--scheduler: no Dask scheduler answers at '{address}': {error}") from None
+    except Exception as error:  # of many kinds: a bad address, another service, no TLS settings
+        cause = str(error) or "timed out"
+        raise UserError(f"--scheduler: no Dask scheduler answers at '{address}': {cause}") from None
     try:
         yield client
     except UserError as error:
@@ -81,6 +89,14 @@ def _connected(address: str) -> Iterator[Client]:
         ) from None
     finally:
         client.close()
+
+
+async def _knock(address: str) -> None:
+    """A Client would hang on a malformed address, or on a port of another service."""
+    seconds = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    connecting = connect(address, **Security().get_connection_args("client"))
+    connection = await asyncio.wait_for(connecting, seconds)
+    await connection.close()
 
 
 def _run(

@@ -167,10 +167,11 @@ def test_an_unfit_worker_refuses(course, hw, cluster, flaw, cause):
     assert cause in errors
 
 
-def test_an_address_without_a_scheduler_is_named(course, hw):
+@pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "http://127.0.0.1:{}"])
+def test_an_address_without_a_scheduler_is_named(course, hw, form):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        address = form.format(closed.getsockname()[1])
         quick = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "0.2s"}
         done = fitgrade("grade", hw, course[1], "--scheduler", address, expect=2, env=quick)
     assert f"no Dask scheduler answers at '{address}'" in done.stderr
