@@ -97,7 +97,8 @@ class GradingProcess:
 
     def _answer(self, name: str, submission: Submission) -> Result | str | None:
         try:
-            grader = self._graders[name] = self._graders.pop(name, None) or self._new_grader(name)
+            grader = self._graders.pop(name) if name in self._graders else self._new_grader(name)
+            self._graders[name] = grader
             signal.setitimer(signal.ITIMER_REAL, self._seconds)
             try:
                 return grader.grade(submission)
