@@ -19,7 +19,7 @@ from typing import Any
 import dask.config
 from dask.utils import parse_timedelta
 from distributed import Client, Future, KilledWorker, Security
-from distributed.comm import connect
+from distributed.comm.core import connect
 
 from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import Assignment, load
