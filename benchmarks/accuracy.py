@@ -3,7 +3,8 @@
     python benchmarks/accuracy.py [--secrets 200] [--tasks a,b,c]
 
 For each secret, every task is verified under one choice of options, taking the choices in turn.
-Mutants are graded under every choice, and each survivor again under each further secret.
+Stubs, constants and echoes are graded under every seventh secret. Mutants are graded under the
+first secret and every choice, and each survivor again under twenty more.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from fitgrade.autograder.grading.engine import Grader
 from fitgrade.exercises.homeworks import Homework
 
 SURVIVOR_SECRETS = 20
+EMPTY_EVERY = 7  # shares no factor with any task's number of choices
 
 
 def regrade(grader, survivor):
@@ -43,7 +45,10 @@ def main():
             cases, versions = Cases(assignment), verify.versions(assignment)
             by_task = [[v for v in versions if v[0] == task] for task in assignment.functions]
             chosen = [own[number % len(own)] for own in by_task]
-            batches = list(verify.check_probes(assignment, cases, chosen, arguments.jobs))
+            empty = number % EMPTY_EVERY == 0
+            batches = list(
+                verify.check_probes(assignment, cases, chosen, arguments.jobs, empty=empty)
+            )
             batches.append(list(verify.check_datasets(assignment, cases)))
             if number == 0:
                 batches += verify.check_mutants(assignment, cases, versions, arguments.jobs)
@@ -52,6 +57,7 @@ def main():
                 for position, again in pool.run(make_grader, regrade, survivors, arguments.jobs):
                     if not again.problem:
                         problems[f"{survivors[position]}\nis caught under another secret"] += 1
+        print(f"{number + 1} of {arguments.secrets} secrets", file=sys.stderr)
         for finding in (finding for batch in batches for finding in batch):
             tried[finding.kind] += 1
             failed[finding.kind] += bool(finding.problem)

@@ -34,7 +34,9 @@ def plausible(counts: Vector, trials: int, chance: float) -> bool:
 
 def positions(drawn: Matrix, values: Vector) -> Matrix:
     """Where each drawn value is among the distinct `values`."""
-    found: Matrix = np.abs(drawn[..., None] - values).argmin(axis=-1)
+    order = values.argsort()
+    ordered = values[order]
+    found: Matrix = order[(ordered[1:] + ordered[:-1]).searchsorted(2 * drawn)]
     if not close(drawn, values[found], 1e-6):
         raise Wrong("Some of the values that you drew are not in the data.")
     return found
@@ -43,9 +45,10 @@ def positions(drawn: Matrix, values: Vector) -> Matrix:
 def paired_rows(Xs: Matrix, ys: Matrix, X: Matrix, y: Vector) -> Matrix:
     """Which original row each drawn row is."""
     rows = positions(ys, y)
-    if Xs.shape != X[rows].shape:
+    originals = X[rows]
+    if Xs.shape != originals.shape:
         raise Wrong("The drawn X and y do not have matching shapes.")
-    if not close(Xs, X[rows], 1e-6):
+    if not close(Xs, originals, 1e-6):
         raise Wrong("The rows of X are no longer with their own y.", "unpairs_rows")
     return rows
 

@@ -1,4 +1,4 @@
-"""Loads an instructor's own tasks from tasks.py, or the files of tasks/, in an assignment's folder."""
+"""Loads an instructor's own tasks from tasks.py and tasks/ in an assignment's folder."""
 
 import importlib.util
 import sys

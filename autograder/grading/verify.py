@@ -76,10 +76,15 @@ def require_sound(
 
 
 def check_probes(
-    assignment: Assignment, cases: Cases, chosen: Sequence[Version], jobs: int | None = None
+    assignment: Assignment,
+    cases: Cases,
+    chosen: Sequence[Version],
+    jobs: int | None = None,
+    *,
+    empty: bool = True,
 ) -> Iterator[list[Finding]]:
-    """The findings of each version, as it is done."""
-    return _each(assignment, cases, _check_fully, chosen, jobs)
+    """The findings of each version, as it is done. `empty` includes answers that show no work."""
+    return _each(assignment, cases, partial(_check_fully, empty=empty), chosen, jobs)
 
 
 def check_mutants(
@@ -141,12 +146,10 @@ def _check_quickly(grader: Grader, version: Version) -> list[Finding]:
     return [*(try_probe(grader, version, probe) for probe in chosen), *_exposure(grader, version)]
 
 
-def _check_fully(grader: Grader, version: Version) -> list[Finding]:
+def _check_fully(grader: Grader, version: Version, empty: bool) -> list[Finding]:
     task, options = grader.assignment.functions[version[0]], version[1]
-    chosen = (
-        p for make in (probes.valid, probes.empty, probes.mistaken) for p in make(task, options)
-    )
-    found = [try_probe(grader, version, probe) for probe in chosen]
+    makers = [probes.valid, probes.mistaken, *[probes.empty] * empty]
+    found = [try_probe(grader, version, p) for make in makers for p in make(task, options)]
     return [*found, *_exposure(grader, version), *_properties(grader, version)]
 
 

@@ -105,10 +105,9 @@ def describe(value: Any) -> str:
 def _distance(got: NDArray[Any], expected: NDArray[Any], floor: float) -> float:
     if got.shape != expected.shape:
         return np.inf
-    if expected.dtype.kind == "U" or got.dtype.kind == "U" or not expected.size:
+    if "U" in (expected.dtype.kind, got.dtype.kind) or not expected.size:
         return 0.0 if got.tolist() == expected.tolist() else np.inf
-    with np.errstate(all="ignore"):
-        gap = float(np.abs(np.subtract(got, expected, dtype=float)).max())
+    gap = _largest(np.subtract(got, expected, dtype=float))
     if not gap < np.inf:
         finite = np.isfinite(expected)
         if (finite != np.isfinite(got)).any() or finite.all():
@@ -116,12 +115,17 @@ def _distance(got: NDArray[Any], expected: NDArray[Any], floor: float) -> float:
         return _distance(got[finite], expected[finite], floor)
     if gap <= floor:
         return 0.0
-    size = float(np.abs(expected).max())
+    size = _largest(expected)
     return (gap - floor) / size if size else np.inf
 
 
+def _largest(array: NDArray[Any]) -> float:
+    sizes = abs(array).ravel()
+    return float(sizes[sizes.argmax()])  # several times quicker than max() on a small array
+
+
 def _shaped(got: Any, like: NDArray[Any], any_size: bool, what: str) -> NDArray[Any]:
-    if type(got) is np.ndarray and got.shape == like.shape and got.dtype.char == "d":
+    if type(got) is np.ndarray and got.shape == like.shape and got.dtype is like.dtype:
         return got
     array = _array(got, text=like.dtype.kind == "U")
     if array is None:
@@ -141,8 +145,6 @@ def _shaped(got: Any, like: NDArray[Any], any_size: bool, what: str) -> NDArray[
 
 def _array(value: Any, text: bool, depth: int = 0) -> NDArray[Any] | None:
     if isinstance(value, (list, tuple)) and depth < MAX_DEPTH:
-        if not text and all(type(item) is float for item in value):
-            return np.array(value, float)
         items = []
         for item in value:
             if (array := _array(item, text, depth + 1)) is None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from .compare import Malformed, Wrong, conform
 from .display import call_as_code, show
 from .mistakes import CHANGES_ARGUMENTS, IGNORES_RNG, KEEPS_STATE
@@ -36,6 +38,7 @@ _NOT_SEEN_AGAIN = {
 }
 
 
+@np.errstate(all="ignore")  # an answer may well hold infinities
 def explain(
     session: Session,
     public: Suite,

@@ -31,6 +31,7 @@ class Verdict:
     behaviour: str | None = None  # equal for answers that fail in the same way
 
 
+@np.errstate(all="ignore")  # an answer may well hold infinities
 def examine(session: Session, suite: Suite, helpers: Helpers | None = None) -> Verdict:
     frame = suite.request(suite.batch, helpers=list(helpers)) if helpers else suite.frame
     try:

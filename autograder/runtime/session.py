@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import wire
@@ -60,8 +60,8 @@ class Call:
     def __post_init__(self) -> None:
         if type(self.changed) is not bool or not isinstance(self.error, (str, type(None))):
             raise TypeError("not a call")
-        texts = (self.explanation, self.traceback, self.printed)
-        self.explanation, self.traceback, self.printed = map(wire.text, texts)
+        if any(texts := (self.explanation, self.traceback, self.printed)):
+            self.explanation, self.traceback, self.printed = map(wire.text, texts)
 
 
 def request(
@@ -83,7 +83,7 @@ class Session:
 
     def __init__(self, start: Callable[[], Process], source: Source, rules: Rules) -> None:
         self._start = start
-        self._opening = {"source": asdict(source), **vars(rules)}
+        self._opening = {"source": vars(source), **vars(rules)}
         self._process: Process | None = None
         self.used = False  # whether the present worker has run student code
 

@@ -60,7 +60,9 @@ def read_sources(files: Mapping[str, bytes], tasks: Collection[str]) -> list[Sou
     defined = {source.name: _defined(source, tasks) for source in sources}
     # A student may call their only file test_1.py. The kit's own files define no task.
     found = [s for s in own if defined[s.name]] or [s for s in sources if defined[s.name]]
-    work = {source.name: len(_worked(source, tasks)) for source in found + own}
+    rivals = {source.name: source for source in found + own}
+    is_alone = len(rivals) == 1 and not damage
+    work = {name: is_alone or len(_worked(source, tasks)) for name, source in rivals.items()}
     if damage and not any(work[source.name] for source in found):
         raise Unreadable(damage[0])  # the work is in the damaged file, not in the stub beside it
     found = found or [source for source in own if _CODE_NAME.search(source.name)]
@@ -139,7 +141,7 @@ def _notebook_cell(cell: dict[str, Any]) -> Cell:
 
 def _clean(text: str) -> str:
     """Use one kind of line end, and drop half emoji, which JSON can hold but UTF-8 cannot."""
-    return re.sub(r"\r+\n?", "\n", text).encode(errors="replace").decode()
+    return re.sub(r"\r\r*\n?", "\n", text).encode(errors="replace").decode()
 
 
 def _code(source: Source) -> list[str]:

@@ -6,6 +6,7 @@ import math
 import numbers
 from collections import deque
 from collections.abc import Iterator, ValuesView
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .wire import Opaque
 
 MAX_NUMBERS = 200_000
 MAX_ITEMS = 5_000  # of lists that do not make one array
+MAX_PARTS = 8  # a longer tuple is taken for one array
 MAX_DEPTH = 6
 MAX_TEXT = 1_000
 
@@ -24,8 +26,6 @@ class _TooLarge(Exception):
 
 def plain(value: object) -> Any:
     """Copy a value into numbers, text, arrays, lists and tuples. Anything else becomes Opaque."""
-    if type(value) is np.ndarray and value.dtype.char == "d" and value.size <= MAX_NUMBERS:
-        return value.copy()
     try:
         return _Copier().copy(value, depth=0)
     except _TooLarge:
@@ -42,7 +42,7 @@ class _Copier:
             raise _TooLarge
         if isinstance(value, np.ndarray):
             return self._array(value, depth)
-        if value is None or type(value) in (float, bool):
+        if value is None or isinstance(value, (float, bool)):
             return value
         if isinstance(value, str):
             return str(value)[:MAX_TEXT]
@@ -60,15 +60,10 @@ class _Copier:
     def _sequence(self, items: Any, depth: int) -> Any:
         if len(items) > MAX_NUMBERS:
             raise _TooLarge
-        if len(items) > 16 and all(type(item) in (int, float, np.float64) for item in items):
-            array = np.array(list(items))
-            if array.dtype != object:
-                return self._array(array, depth)
-        if depth and all(type(item) is float for item in items):  # a row of a nested list
-            self.numbers += len(items)
-            if self.numbers > MAX_NUMBERS:
-                raise _TooLarge
-            return list(items)
+        if not isinstance(items, tuple) or len(items) > MAX_PARTS:
+            with suppress(ValueError):  # it is ragged
+                if (array := np.array(list(items))).dtype.kind in "fib":
+                    return self._array(array, depth)
         copies = [self.copy(item, depth + 1) for item in items]
         return tuple(copies) if isinstance(items, tuple) else copies
 
@@ -76,6 +71,8 @@ class _Copier:
         self.numbers += math.prod(filter(None, array.shape))
         if self.numbers > MAX_NUMBERS or array.ndim > MAX_DEPTH:
             raise _TooLarge
+        if type(array) is np.ndarray and array.dtype.char == "d":
+            return array.copy()
         if isinstance(array, np.ma.MaskedArray):
             array = np.ma.filled(array.astype(float), np.nan)
         if array.dtype.kind == "c" and not array.imag.any():

@@ -11,6 +11,7 @@ import math
 import re
 import struct
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -19,8 +20,9 @@ MAX_HEADER_BYTES = 8 * 2**20
 MAX_ARRAY_BYTES = 64 * 2**20
 
 _LENGTHS = struct.Struct("<II")
-_DTYPE = re.compile(r"[<|](f8|i8|b1|U[1-9]\d{0,3})")
-_WIDEST = {"f": "<f8", "i": "<i8", "u": "<i8"}
+_SPELLING = re.compile(r"[<|](f8|i8|b1|U[1-9]\d{0,3})( \d{1,8}){0,8}")  # a type and a shape
+_SCALARS = {str, int, float, bool, type(None)}
+_FLOAT = np.dtype("<f8")
 
 
 class WireError(ValueError):
@@ -46,25 +48,24 @@ def dumps(message: object) -> bytes:
     body = bytearray()
 
     def pack(value: Any) -> Any:
+        if type(value) in _SCALARS:
+            return value
         if isinstance(value, np.ndarray):
-            array = np.asarray(value, _WIDEST.get(value.dtype.kind))
-            tag = "$matrix" if isinstance(value, np.matrix) else "$array"
-            packed = {tag: (array.dtype.str, array.shape)}
+            array = value if value.dtype is _FLOAT else np.asarray(value, _wide(value))
             body.extend(array.tobytes())
-            return packed
+            tag = "$matrix" if isinstance(value, np.matrix) else "$array"
+            return {tag: _spelled(array.dtype, array.shape)}
         if isinstance(value, list):
-            return [pack(item) for item in value]
+            return [*map(pack, value)]
         if isinstance(value, dict):
             return {key: pack(item) for key, item in value.items()}
         if isinstance(value, tuple):
-            return {"$tuple": [pack(item) for item in value]}
-        if isinstance(value, np.generic):
-            return value.item()
+            return {"$tuple": [*map(pack, value)]}
         if isinstance(value, Opaque):
             return {"$opaque": value.description}
         if isinstance(value, Supplied):
             return {"$supplied": (value.kind, value.seed)}
-        return value
+        return value.item() if isinstance(value, np.generic) else value
 
     header = json.dumps(pack(message), separators=(",", ":"), check_circular=False).encode()
     return _LENGTHS.pack(len(header), len(body)) + header + body
@@ -78,25 +79,26 @@ def receive(stream: BinaryIO) -> Any:
     header, body = _read(stream, header_size), _read(stream, body_size)
     position = 0
 
-    def unpack(node: dict[str, Any]) -> Any:
+    def next_array(spelling: str) -> Any:
         nonlocal position
+        dtype, shape = _layout(spelling)
+        array = np.ndarray(shape, dtype, body, position).copy()
+        position += array.nbytes
+        return array
+
+    def unpack(node: dict[str, Any]) -> Any:
         if len(node) != 1:
             return node
+        if "$array" in node:
+            return next_array(node["$array"])
         ((tag, content),) = node.items()
-        if tag in ("$array", "$matrix"):
-            dtype, shape = content
-            if not _DTYPE.fullmatch(dtype) or not _is_shape(shape):
-                raise WireError("not an array")
-            array = np.frombuffer(body, dtype, math.prod(shape), position).reshape(shape).copy()
-            position += array.nbytes
-            return array.view(np.matrix) if tag == "$matrix" else array
         if tag == "$tuple":
             return tuple(content)
-        if tag == "$opaque":
-            return Opaque(text(content)[:200])
         if tag == "$supplied":
             return Supplied(str(content[0]), int(content[1]))
-        return node
+        if tag == "$matrix":
+            return next_array(content).view(np.matrix)
+        return Opaque(text(content)[:200]) if tag == "$opaque" else node
 
     try:
         return json.loads(header, object_hook=unpack)
@@ -121,7 +123,21 @@ def _read(stream: BinaryIO, size: int) -> bytes:
     return data
 
 
-def _is_shape(shape: Any) -> bool:
-    if len(shape) > 8 or not all(type(side) is int and side >= 0 for side in shape):
-        return False
-    return math.prod(filter(None, shape)) <= MAX_ARRAY_BYTES  # an empty array has no bytes to count
+def _wide(array: Any) -> str | None:
+    return {"f": "<f8", "i": "<i8", "u": "<i8"}.get(array.dtype.kind)
+
+
+@lru_cache(1024)
+def _spelled(dtype: Any, shape: tuple[int, ...]) -> str:
+    return " ".join(map(str, (dtype.str, *shape)))
+
+
+@lru_cache(1024)
+def _layout(spelling: str) -> tuple[Any, tuple[int, ...]]:
+    if not _SPELLING.fullmatch(spelling):
+        raise WireError("not an array")
+    dtype, *sides = spelling.split()
+    shape = tuple(map(int, sides))
+    if math.prod(filter(None, shape)) > MAX_ARRAY_BYTES:  # an empty array has no bytes to count
+        raise WireError("the array is too large")
+    return np.dtype(dtype), shape

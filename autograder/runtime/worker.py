@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import gc
 import io
 import os
 import random
@@ -25,6 +26,7 @@ MAX_PRINTED = 1_000
 def serve(requests: BinaryIO, replies: BinaryIO, beat: Callable[[], None]) -> None:
     """Open the hand-in that the first request holds, then call its answers until input ends."""
     warnings.simplefilter("ignore")
+    gc.set_threshold(20_000)  # parsing makes many objects, and no garbage
     try:
         worker = _Worker(requests, replies, beat)
         while True:

@@ -9,6 +9,7 @@ from fitgrade.autograder.authoring import (
     Rng,
     Vector,
     Wrong,
+    close,
     redraw_unless,
     sampled_from,
     tidy,
@@ -61,6 +62,8 @@ def columns(rng: Rng, n: int, p: int, scale: float, kind: str, test_rows: int = 
 
 def judge_scaled(got: Any, expected: Any, X: Matrix) -> None:
     """Compare tuples of matrices, allowing for up to 1e-8 added to each divisor."""
+    if close(got, expected, 1e-6):
+        return
     spread = np.ptp(X, axis=0) / np.sqrt(2 * len(X))  # no standard deviation is below this
     constant = spread == 0
     floor = np.vstack([np.full(part.shape, 1e-6 * np.abs(part).max() + 1e-12) for part in expected])

@@ -5,10 +5,10 @@ import textwrap
 
 import numpy as np
 import pytest
+from support import grade, new, solution, write_class
 
 from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import load
-from support import grade, new, solution, write_class
 
 FIT = "w = np.linalg.lstsq(np.column_stack([np.ones(len(X)), X]), y, rcond=None)[0]\n"
 

@@ -3,13 +3,13 @@
 import shutil
 
 import pytest
+from support import edit, fitgrade, grade, new, solution, write_class
 
 from fitgrade import exercises
 from fitgrade.autograder.assignment.folder import load
 from fitgrade.autograder.cli import main
 from fitgrade.autograder.runtime.variant import Stamp
 from fitgrade.exercises.homeworks import HOMEWORKS
-from support import edit, fitgrade, grade, new, solution, write_class
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pytest
-
 from support import fitgrade, grade, new, solution, write_class
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -5,7 +5,6 @@ import os
 import shutil
 
 import pytest
-
 from support import fitgrade, grade, new, solution, write_class
 
 FRAGILE_TASK = '''

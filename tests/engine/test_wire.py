@@ -58,11 +58,11 @@ def test_a_damaged_frame_is_refused_or_gives_plain_data(value, data):
 @pytest.mark.parametrize(
     "header",
     [
-        b'{"$array":["|O",[1]]}',
-        b'{"$array":["<f8",[-1]]}',
-        b'{"$array":["<f8",[999999,999999]]}',
-        b'{"$array":["<f8",[999999,999999,0]]}',
-        b'[{"$array":["<f8",[1]]},{"$array":["<f8",[1]]}]',
+        b'{"$array":"|O 1"}',
+        b'{"$array":"<f8 -1"}',
+        b'{"$array":"<f8 999999"}',
+        b'{"$array":"<f8 999999 999999 0"}',
+        b'[{"$array":"<f8 1"},{"$array":"<f8 1"}]',
         b"[" * 100_000,
     ],
 )

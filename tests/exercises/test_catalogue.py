@@ -5,10 +5,10 @@ import re
 
 import numpy as np
 from scipy import stats
+from support import fitgrade
 
 from fitgrade import exercises
 from fitgrade.exercises import sampling
-from support import fitgrade
 
 
 def test_the_whole_catalogue_is_fair_and_sharp():

@@ -247,3 +247,14 @@ def test_a_result_does_not_replace_the_task_that_another_calls():
 def test_each_load_is_fresh():
     loaded = program("seen = []\ndef double(x):\n    seen.append(x)\n    return len(seen)")
     assert [loaded.load("double")(0), loaded.load("double")(0)] == [1, 1]
+
+
+def test_the_kits_own_cells_hide_neither_an_answer_nor_a_constant():
+    guarded = "if check.ready('add'):\n    print(1)\n"
+    cells = [
+        "from check import check",
+        guarded + "k = 2",
+        "if check.ready() or True:\n    def double(x): return k * x",
+        guarded,
+    ]
+    assert program({"hw.ipynb": notebook(*cells, "check('double')")}).load("double")(4) == 8

@@ -25,6 +25,8 @@ from .statements import Statement, code_objects, statements_of
 MAX_DEPTH = 20  # of aliases, imports and calls that are followed
 
 _WRITEFILE = re.compile(r"\s*%%(?:write)?file +(?:-a +)?(?:\S*/)?(\w+)\.py")
+# A cell that is only a call of the kit's checker, or one of the kit's experiments.
+_KIT_CELL = re.compile(r"check\(\W?\w*\W?\)\s*|if check\.ready\(.*(?:\n(?: .*)?)*")
 _FOREIGN_CELL = re.compile(r"\s*%%(?:bash|sh|html|javascript|js|latex|markdown|script|sql|R)\b")
 
 
@@ -59,7 +61,7 @@ class Project:
         for number, cell in enumerate(source.cells, 1):
             if cell["kind"] == "script":
                 yield source.name.rpartition("/")[2], cell["text"]
-            elif cell["kind"] == "code" and not _FOREIGN_CELL.match(cell["text"]):
+            elif cell["kind"] == "code" and not self._is_idle(cell["text"]):
                 if (written := _WRITEFILE.match(cell["text"])) and written[1] in imported:
                     self._texts[written[1]] = cell["text"]
                 elif cell["text"].startswith("%%timeit"):  # which keeps none of its names
@@ -67,6 +69,12 @@ class Project:
                     yield f"cell {number}", f'if __name__ == "__main__":\n{indent(body, " ")}'
                 else:
                     yield f"cell {number}", cell["text"]
+
+    def _is_idle(self, text: str) -> bool:
+        """Say whether a cell can play no part in any answer, so that it need not be parsed."""
+        if _KIT_CELL.fullmatch(text):
+            return not any(f"def {task}(" in text for task in self.tasks)
+        return bool(_FOREIGN_CELL.match(text))
 
     def find(self, dotted: str) -> str | None:
         """Return the full name of the student's own module or folder that `dotted` imports."""
