@@ -249,12 +249,7 @@ def test_each_load_is_fresh():
     assert [loaded.load("double")(0), loaded.load("double")(0)] == [1, 1]
 
 
-def test_the_kits_own_cells_hide_neither_an_answer_nor_a_constant():
-    guarded = "if check.ready('add'):\n    print(1)\n"
-    cells = [
-        "from check import check",
-        guarded + "k = 2",
-        "if check.ready() or True:\n    def double(x): return k * x",
-        guarded,
-    ]
-    assert program({"hw.ipynb": notebook(*cells, "check('double')")}).load("double")(4) == 8
+def test_code_added_to_one_of_the_kits_own_cells_counts():
+    experiment = "if check.ready('add'):\n    print(1)\n\n"
+    cells = [experiment, experiment + "k = 2", "check('add')\ndef double(x): return k * x"]
+    assert program({"hw.ipynb": notebook(*cells)}).load("double")(4) == 8

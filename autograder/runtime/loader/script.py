@@ -61,7 +61,7 @@ class Project:
         for number, cell in enumerate(source.cells, 1):
             if cell["kind"] == "script":
                 yield source.name.rpartition("/")[2], cell["text"]
-            elif cell["kind"] == "code" and not self._is_idle(cell["text"]):
+            elif cell["kind"] == "code" and not _is_idle(cell["text"]):
                 if (written := _WRITEFILE.match(cell["text"])) and written[1] in imported:
                     self._texts[written[1]] = cell["text"]
                 elif cell["text"].startswith("%%timeit"):  # which keeps none of its names
@@ -69,12 +69,6 @@ class Project:
                     yield f"cell {number}", f'if __name__ == "__main__":\n{indent(body, " ")}'
                 else:
                     yield f"cell {number}", cell["text"]
-
-    def _is_idle(self, text: str) -> bool:
-        """Say whether a cell can play no part in any answer, so that it need not be parsed."""
-        if _KIT_CELL.fullmatch(text):
-            return not any(f"def {task}(" in text for task in self.tasks)
-        return bool(_FOREIGN_CELL.match(text))
 
     def find(self, dotted: str) -> str | None:
         """Return the full name of the student's own module or folder that `dotted` imports."""
@@ -279,6 +273,11 @@ class Script:
             if callee in ("partial", "vectorize"):
                 return Kind.FUNCTION
         return Kind.CALLABLE if is_own or takes_function or callee == "partial" else Kind.VALUE
+
+
+def _is_idle(cell: str) -> bool:
+    """Say whether a cell can play no part in any answer, so that it need not be parsed."""
+    return bool(_KIT_CELL.fullmatch(cell) or _FOREIGN_CELL.match(cell))
 
 
 def _may_return_function(maker: Statement) -> bool:
