@@ -199,7 +199,7 @@ def read_grades(lms, data, learners=CLASS):
     key, column = {"canvas": (3, 6), "moodle": (2, 5), "blackboard": (2, 4)}.get(lms, (1, 4))
     rows = csv.reader(io.StringIO(data.decode("utf-8-sig")))
     cells = {row[key].lstrip("#").partition("@")[0]: row[column] for row in rows}
-    return {learner: cells[learner.login] for learner in learners if cells[learner.login]}
+    return {learner: cells[learner.login] for learner in learners if cells.get(learner.login)}
 
 
 def write_zip(path, entries):

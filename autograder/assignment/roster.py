@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -20,11 +20,12 @@ _RANK = {"login": 1, "number": 1, "email": 1, "lms": 2, "mailbox": 3}
 
 @dataclass(frozen=True)
 class Student:
-    id: str  # shown and stored: the login, else the student number, else the email
+    id: str  # canonical, as stored: the login, else the student number, else the email
     name: str
     ids: tuple[str, ...]  # every canonical ID that means this student and no other
     lms_id: str = ""  # Canvas user ID or Moodle participant number; see `Roster.lms`
     group: str = ""
+    written: str = field(default="", compare=False)  # `id` with its case and leading zeros
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class _Row:
     index: int
     name: str
     ids: list[tuple[str, str]]  # kind and canonical ID, the best first
+    written: str  # the best ID, as the table spells it
     group: str = ""
 
 
@@ -97,7 +99,8 @@ def students_by_row(table: Table, columns: Columns) -> dict[int, Student]:
     for index, cells in table.below(columns.header).items():
         ids = [(kind, i) for kind, c in columns.ids if (i := _clean(kind, cells[c]))]
         name = " ".join(word for c in columns.names for word in cells[c].split())
-        row = _Row(index, name, ids, "" if columns.group is None else cells[columns.group])
+        group = "" if columns.group is None else cells[columns.group]
+        row = _row(index, name, ids, group)
         if _is_student(row, cells, columns):
             if not ids:
                 raise table.error(index, f"{row.name} has no ID. Add one, or delete the row")
@@ -105,15 +108,20 @@ def students_by_row(table: Table, columns: Columns) -> dict[int, Student]:
     return dict(_students(table, rows))
 
 
+def _row(index: int, name: str, ids: list[tuple[str, str]], group: str = "") -> _Row:
+    written = ids[0][1] if ids else ""
+    return _Row(index, name, [(kind, canonical(i)) for kind, i in ids], written, group)
+
+
 def _clean(kind: str, cell: str) -> str:
     if heading(cell) == "" or cell.casefold() in ("n/a", "#n/a"):
         return ""
     if kind == "lms":  # Moodle has a word before the number
-        return canonical(re.sub(r"^\D+|\.0$", "", cell))
+        return re.sub(r"^\D+|\.0$", "", cell).strip()
     cell = cell.lstrip("#'")  # Brightspace's prefix, and a spreadsheet's mark for text
     if number := re.fullmatch(r'="(.*)"|(\d+)\.0', cell):
         cell = number[1] or number[2] or ""
-    return canonical(cell)
+    return cell.strip()
 
 
 def _is_student(row: _Row, cells: list[str], columns: Columns) -> bool:
@@ -141,7 +149,7 @@ def _bare_rows(table: Table) -> list[_Row]:
                 index, "expected one ID a line, or a header with Username, Student ID or Email"
             )
     ids = [(index, _clean("login", cell)) for index, cells in lines for cell in cells]
-    return [_Row(index, "", [("login", i)]) for index, i in ids if i]
+    return [_row(index, "", [("login", i)]) for index, i in ids if i]
 
 
 def _students(table: Table, rows: list[_Row]) -> Iterable[tuple[int, Student]]:
@@ -161,7 +169,10 @@ def _students(table: Table, rows: list[_Row]) -> Iterable[tuple[int, Student]]:
     for position, row in enumerate(rows):
         ids = dict.fromkeys(i for _, i in _ranked(row) if owner.get(i) == position)
         lms_id = dict(row.ids).get("lms", "")
-        yield row.index, Student(row.ids[0][1], row.name, tuple(ids), lms_id, row.group)
+        yield (
+            row.index,
+            Student(row.ids[0][1], row.name, tuple(ids), lms_id, row.group, row.written),
+        )
 
 
 def _ranked(row: _Row) -> list[tuple[int, str]]:

@@ -56,6 +56,8 @@ def on_cluster(book: Gradebook, scheduler: str, jobs: int | None) -> Batch:
 def write_output(path: Path | None, data: bytes) -> None:
     if path is None:
         sys.stdout.buffer.write(data)
+    elif path.is_dir():
+        raise UserError(f"{path} is a folder. Name a file.")
     elif path.exists() and not path.is_file():  # such as a pipe
         path.write_bytes(data)
     elif not path.parent.is_dir():

@@ -16,6 +16,9 @@ from fitgrade.autograder.grading.submission import Origin
 from fitgrade.autograder.lms.sheets import Grade, feedback_zip, fill
 from fitgrade.autograder.runtime.present import printable
 
+# A slip of the hand must not overwrite the assignment, a download or a hand-in.
+_NOT_CSV = {".xlsx", ".toml", ".key", ".sqlite", ".json", ".zip", ".py", ".ipynb"}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_folder(parser)
@@ -31,7 +34,18 @@ def run(arguments: argparse.Namespace) -> None:
     others = {path.resolve() for path in (arguments.into, arguments.out) if path}
     if arguments.feedback and arguments.feedback.resolve() in others:
         raise UserError(f"{arguments.feedback}: --feedback needs a file of its own.")
+    if arguments.out and arguments.out.suffix.lower() in _NOT_CSV:
+        raise UserError(f"{arguments.out}: the grades are written as CSV, so name it .csv")
+    if arguments.feedback and arguments.feedback.suffix.lower() != ".zip":
+        raise UserError(f"{arguments.feedback}: the pages are written as a zip, so name it .zip")
     book = open_gradebook(arguments.folder)
+    roster = book.assignment.settings.roster
+    if (
+        roster
+        and arguments.out
+        and arguments.out.resolve() == (book.assignment.folder / roster).resolve()
+    ):
+        raise UserError(f"{arguments.out} is the assignment's roster. Give --out another name.")
     standings = update(book)
     assignment, now = book.extended(), datetime.now(timezone.utc)
     notes = attention(assignment, standings)
@@ -39,17 +53,21 @@ def run(arguments: argparse.Namespace) -> None:
         notes.append("These scores include data questions. Post them when no one can hand in.")
     if arguments.into:
         grades = [_grade(assignment, s, s.score) for s in standings if s.score is not None]
-        filled = fill(arguments.into, grades, [assignment.name, assignment.title], arguments.column)
+        names = [assignment.name, assignment.title]
+        in_place = bool(arguments.out) and arguments.out.resolve() == arguments.into.resolve()
+        filled = fill(arguments.into, grades, names, arguments.column, keep_rows=in_place)
         data, notes = filled.data, notes + filled.notes
-        summary = f"Filled in {count(len(filled.filled), 'grade')} under '{filled.column}'."
+        summary = f"Filled in {count(filled.rows_filled, 'grade')} under '{filled.column}'."
         if filled.no_row:
-            notes.append(f"No row in {arguments.into.name}: {', '.join(filled.no_row)}")
+            named = {s.student: s.shown + f" ({s.name})" * bool(s.name) for s in standings}
+            unplaced = ", ".join(named[student] for student in filled.no_row)
+            notes.append(f"No row in {arguments.into.name} is certain for: {unplaced}")
+        if filled.no_grade and not assignment.roster:  # with one, they are listed by cause
+            notes.append(f"No grade for: {'; '.join(filled.no_grade)}")
     else:
         data = plain_csv(assignment, standings).encode()
         graded = sum(each.score is not None for each in standings)
         summary = f"{graded} of {count(len(standings), 'student')} have a grade."
-    if arguments.out and arguments.out.suffix.lower() == ".xlsx":
-        raise UserError(f"{arguments.out}: the grades are written as CSV, so name it .csv")
     if arguments.feedback:
         write_output(arguments.feedback, _feedback(assignment, standings, now))
     write_output(arguments.out, data)
@@ -62,7 +80,8 @@ def _grade(assignment: Assignment, standing: Standing, score: float) -> Grade:
     ids = (row.id, *row.ids) if row else (standing.student,)
     origins = _origins(assignment, standing.attempts)
     comment = "\n".join(remarks(standing))
-    return Grade(ids, standing.name, score, standing.max_score, comment, origins)
+    stamps = tuple(attempt.stamp.student for attempt in standing.attempts if attempt.stamp)
+    return Grade(ids, standing.name, score, standing.max_score, comment, origins, stamps)
 
 
 def _feedback(assignment: Assignment, standings: Sequence[Standing], now: datetime) -> bytes:

@@ -16,6 +16,7 @@ from fitgrade.autograder.gradebook.pages import FOLDER
 from fitgrade.autograder.gradebook.records import Attempt, Standing, Status
 from fitgrade.autograder.gradebook.regrade import Change
 from fitgrade.autograder.grading.record import FORMAT, Result
+from fitgrade.autograder.lms.hosted import varies
 from fitgrade.autograder.runtime.present import printable
 
 MAX_FAULTS_SHOWN = 3
@@ -44,6 +45,9 @@ class Graded:
     def results(self) -> list[tuple[Attempt, Result]]:
         return [(attempt, attempt.result) for attempt in self.attempts if attempt.result]
 
+    def shown(self, *students: str) -> str:
+        return ", ".join(self.standings[s].shown if s in self.standings else s for s in students)
+
     def counted_for(self, student: str, attempt: Attempt) -> Standing | None:
         standing = self.standings.get(student)
         return (
@@ -55,21 +59,29 @@ class Graded:
 
 def print_json(graded: Graded) -> None:
     entries = [
-        entry | _final_fields(graded, entry["student"], attempt)
+        entry
+        | _final_fields(graded, entry["student"], attempt)
+        | {"student": graded.shown(entry["student"]), "group": [*map(graded.shown, entry["group"])]}
         for attempt, result in graded.results
         for entry in result.as_json(graded.assignment)
     ]
-    missing = [each.student for each in graded.standings.values() if each.status == "missing"]
+    missing = [each.shown for each in graded.standings.values() if each.status == "missing"]
     document = {"format": FORMAT, "submissions": entries, "missing": missing}
     sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")
-    print_notes(_untimed(graded.assignment, graded.standings.values()), stderr=True)
+    print_notes(_assumptions(graded.assignment, list(graded.standings.values())), stderr=True)
 
 
 def print_results(graded: Graded) -> None:
     """A line for each hand-in, and for a single one its tasks as well."""
     results = [result for _, result in graded.results]
     rows: list[list[object]] = [
-        [", ".join([r.student, *r.group]), r.marks.file, r.marks.score, r.marks.max_score, _lost(r)]
+        [
+            graded.shown(r.student, *r.group),
+            r.marks.file,
+            r.marks.score,
+            r.marks.max_score,
+            _lost(r),
+        ]
         for r in results
     ]
     headers = ["student", "file", "score", "of", "where points were lost"]
@@ -96,7 +108,7 @@ def print_changes(changes: Sequence[Change]) -> None:
     if changes:
         print(f"Regrading changed the result of {count(len(changes), 'student')}:\n")
         rows = [
-            [c.after.student, outcome(c.before), outcome(c.after), "; ".join(c.reasons)]
+            [c.after.shown, outcome(c.before), outcome(c.after), "; ".join(c.reasons)]
             for c in changes
         ]
         print_table(["student", "was", "now", "why"], rows)
@@ -110,7 +122,7 @@ def print_notes(notes: Sequence[str], *, stderr: bool = False) -> None:
 
 
 def print_standing(assignment: Assignment, standing: Standing) -> None:
-    print(printable(f"{standing.student}: {outcome(standing)}"))
+    print(printable(f"{standing.shown}: {outcome(standing)}"))
     print_notes(attention(assignment, [standing]))
 
 
@@ -127,15 +139,19 @@ def attention(
         results = [each.result for each in standings if each.result]
     notes = [f"{r.student}: {note}" for r in results for note in r.notes]
     notes += [f"{r.student}: {r.message}" for r in results if r.status == "unreadable"]
-    notes += [f"{each.student}: {note}" for each in standings for note in each.notes]
+    notes += [f"{each.shown}: {note}" for each in standings for note in each.notes]
     ungraded = defaultdict(list)
     for each in standings:
-        ungraded[each.status].append(each.student)
+        ungraded[each.status].append(each.shown)
     for status, cause in _NO_GRADE.items():
         if names := ungraded.get(status):
             more = len(names) - len(names[:limit])
             notes.append(f"{cause}: {', '.join(names[:limit])}" + f", and {more} more" * bool(more))
-    return list(dict.fromkeys(notes + _untimed(assignment, standings)))
+    return list(
+        dict.fromkeys(
+            notes + _namesakes(assignment, standings) + _assumptions(assignment, standings)
+        )
+    )
 
 
 def outcome(standing: Standing) -> str:
@@ -146,6 +162,38 @@ def outcome(standing: Standing) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _namesakes(assignment: Assignment, standings: Sequence[Standing]) -> list[str]:
+    roster = assignment.roster
+    return [
+        f"{each.shown}: {each.name} may be {' or '.join(row.id for row in rows)}. "
+        "`fitgrade settle --to` says who."
+        for each in standings
+        if roster and each.status == "review" and not roster.find(each.student)
+        if (rows := roster.named(each.name))
+    ]
+
+
+def _assumptions(assignment: Assignment, standings: Sequence[Standing]) -> list[str]:
+    return _untimed(assignment, standings) + _unstamped(assignment, standings)
+
+
+def _unstamped(assignment: Assignment, standings: Sequence[Standing]) -> list[str]:
+    """Without a roster or a stamp, the LMS's ID is all there is to tell the variant by."""
+    if assignment.roster or not varies(assignment):
+        return []
+    students = [
+        each.shown
+        for each in standings
+        if each.counted and "lms" in each.counted.arrival.origin and not each.counted.stamp
+        if each.result and any(task.status == "failed" for task in each.result.marks.tasks)
+    ]
+    note = (
+        f"No stamp, and points lost under the variant of the LMS's ID: {', '.join(students)}. If "
+        "they started the kit with another ID, set `roster` in assignment.toml and grade again."
+    )
+    return [note] if students else []
 
 
 def _untimed(assignment: Assignment, standings: Iterable[Standing]) -> list[str]:

@@ -154,10 +154,10 @@ class AttemptStore:
         arrival, entry = parcel.arrival, parcel.arrival.origin.get("entry")
         if known := self._find(db, parcel):
             attempt_id, old = known
-            if not arrival.origin:  # a loose copy says less than the download did
+            if "lms" not in arrival.origin:  # a loose copy says less than the download did
                 return attempt_id
             # These files were once in on time, or the LMS has since granted an extension.
-            arrival = replace(arrival, late=arrival.late and (old.late or not old.origin))
+            arrival = replace(arrival, late=arrival.late and (old.late or "lms" not in old.origin))
             if arrival == old:
                 return attempt_id
             query = "UPDATE attempts SET arrival = ?, entry = ? WHERE id = ?"

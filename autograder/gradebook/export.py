@@ -19,7 +19,7 @@ def plain_csv(assignment: Assignment, standings: Sequence[Standing]) -> str:
             graded, scores = each.score is not None, _part_scores(each)
             late = [each.lateness.days, each.lateness.penalty] if graded else [None, None]
             reasons = "; ".join(f"{o.task}: " * bool(o.task) + o.reason for o in each.overrides)
-            row = [each.student, each.name, each.score, each.max_score, each.status, *late, reasons]
+            row = [each.shown, each.name, each.score, each.max_score, each.status, *late, reasons]
             rows.append([*row, *(scores.get(part) if graded else None for part in parts)])
     return write_csv(rows)
 

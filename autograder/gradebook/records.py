@@ -93,6 +93,7 @@ class Standing:
     """One student's final grade, or the reason why there is none."""
 
     student: str
+    shown: str  # `student` with the case and leading zeros of the roster or the download
     name: str
     status: Status
     # None unless `graded`. It includes data questions: before `Policy.is_closed`, a student,

@@ -15,6 +15,7 @@ from fitgrade.autograder.gradebook.records import (
     answer_id,
 )
 from fitgrade.autograder.grading.record import Result
+from fitgrade.autograder.runtime.variant import canonical
 
 
 @dataclass
@@ -81,6 +82,7 @@ def standing(
     row = assignment.roster and assignment.roster.find(student)
     return Standing(
         student=student,
+        shown=(row.written if row else _spelling(student, attempts)) or student,
         name=row.name if row else _name(student, attempts),
         status=status,
         score=scores[0],
@@ -198,6 +200,16 @@ def _override_notes(
         if any(attempt.received > override.made for attempt in attempts):
             notes.append(f"{which} is older than the last hand-in, and still applies.")
     return notes
+
+
+def _spelling(student: str, attempts: Sequence[Attempt]) -> str:
+    """Without a roster, as the first hand-in that knows better spells the ID."""
+    for origin in (attempt.arrival.origin for attempt in attempts):
+        given = [each for person in origin.get("people", ()) for each in person["ids"]]
+        for spelling in (origin.get("written", ""), *given):
+            if canonical(spelling) == student:
+                return str(spelling).strip()
+    return ""
 
 
 def _name(student: str, attempts: Sequence[Attempt]) -> str:

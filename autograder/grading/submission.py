@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-# Where a hand-in came from, ready for JSON; empty for a plain file or folder. The keys:
+# Where a hand-in came from, ready for JSON. The keys, of which a plain file has the last at most:
 #   lms       canvas, moodle, blackboard, brightspace or gradescope
 #   entry     the original name in the download
 #   feedback  the name under which the LMS takes a feedback page back, or ""
 #   people    for each student that the download names, the IDs and name that it gives
+#   written   the ID as a plain file spells it, where that is not the canonical way
 Origin = dict[str, Any]
 
 

@@ -3,11 +3,13 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from fitgrade.autograder.assignment.roster import Roster, Student
 from fitgrade.autograder.errors import UserError
+from fitgrade.autograder.grading.handins import unpack
 from fitgrade.autograder.grading.submission import Submission
 from fitgrade.autograder.lms import (
     blackboard,
@@ -20,7 +22,8 @@ from fitgrade.autograder.lms import (
 from fitgrade.autograder.lms.archive import Item, printable, read_items
 from fitgrade.autograder.lms.formats import Attempt
 from fitgrade.autograder.lms.people import Person, match, members
-from fitgrade.autograder.runtime.variant import canonical
+from fitgrade.autograder.runtime.source import Unreadable
+from fitgrade.autograder.runtime.variant import canonical, read_stamp
 
 # Canvas comes last, since its names are the least distinctive.
 _SYSTEMS = (gradescope_download, moodle, blackboard, brightspace, canvas)
@@ -62,7 +65,11 @@ def find_submissions(
         attempts += recognised
         used = {item for attempt in recognised for item in attempt.items}
         found += plain.submissions([item for item in listing if item not in used], roster)
-    students = match((person for attempt in attempts for person in attempt.people), roster)
+    by_person = defaultdict(list)
+    for attempt in attempts:
+        for person in attempt.people:
+            by_person[person].append(attempt)
+    students = match(by_person, roster, lambda person: _stamped_for(by_person[person]))
     found += [_submission(attempt, students, roster) for attempt in attempts]
     if not found:
         raise UserError(f"{', '.join(map(str, paths))}: found no hand-ins")
@@ -117,6 +124,14 @@ def _attempts(items: list[Item], roster: Roster) -> list[Attempt]:
     """What the first LMS that recognises these names makes of them."""
     items = [i for i in items if len(i.name) <= _MAX_NAME and not roster.find(plain.stem(i))]
     return next(filter(None, (system.attempts(items, roster) for system in _SYSTEMS)), [])
+
+
+def _stamped_for(attempts: list[Attempt]) -> Iterator[str]:
+    for attempt in attempts:
+        with suppress(Unreadable):
+            for data in unpack(read_items(attempt.files)).values():
+                if stamp := read_stamp(data.decode(errors="replace")):
+                    yield stamp.student
 
 
 def _submission(attempt: Attempt, students: dict[Person, Student], roster: Roster) -> Submission:

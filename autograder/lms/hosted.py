@@ -58,14 +58,23 @@ def stamp_of(assignment: Assignment, hand_in: Path) -> Stamp | None:
     return None
 
 
+def varies(assignment: Assignment) -> bool:
+    """Whether students get different variants."""
+    plan = assignment.plan
+    return bool(plan.pools or plan.datasets or any(v[1:] for v in plan.options.values()))
+
+
 def presumed_student(assignment: Assignment, hand_in: Path, name: str) -> str:
     """Where nobody says who handed it in, the stamp decides, or else the file's name."""
     if stamp := stamp_of(assignment, hand_in):
         return stamp.student
-    plan, student = assignment.plan, canonical(name)
-    varies = plan.pools or plan.datasets or any(values[1:] for values in plan.options.values())
+    student = canonical(name)
     is_issued_name = re.match(rf"$|{re.escape(canonical(assignment.name))}(\b|_)", student)
-    if varies and is_issued_name and not (assignment.roster and assignment.roster.find(student)):
+    if (
+        varies(assignment)
+        and is_issued_name
+        and not (assignment.roster and assignment.roster.find(student))
+    ):
         raise UserError(
             f"'{printable(name)}' has no stamp, so its variant is unknown. "
             "Name the file after its student, as in ada.py."

@@ -1,7 +1,7 @@
 """Matches the people that a download names to the rows of a roster or grade file."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from fitgrade.autograder.assignment.roster import Roster, Student
@@ -24,8 +24,15 @@ class Person:
         return f"{self.lms}-{given}" if roster.find(given) else given
 
 
-def match(people: Iterable[Person], roster: Roster) -> dict[Person, Student]:
-    """Those who can be told for certain: by an ID, or by a name that only one person has."""
+def match(
+    people: Iterable[Person],
+    roster: Roster,
+    stamped_for: Callable[[Person], Iterable[str]] = lambda _: (),
+) -> dict[Person, Student]:
+    """Those who can be told for certain: by an ID, or by a name that only one person has.
+
+    Among namesakes, the IDs stamped on the person's files decide.
+    """
     unique = list(dict.fromkeys(people))
     found = {person: student for person in unique if (student := _by_id(person, roster))}
     taken = set(found.values())
@@ -36,6 +43,9 @@ def match(people: Iterable[Person], roster: Roster) -> dict[Person, Student]:
     for person in unique:
         if person not in found and person.lms not in has_ids:
             named = [student for student in _named(person, roster) if student not in taken]
+            if len(named) > 1:
+                owners = {roster.find(student_id) for student_id in stamped_for(person)}
+                named = [student for student in named if student in owners]
             if len(named) == 1:
                 guesses[person] = named[0]
     claims = Counter(guesses.values())

@@ -31,7 +31,7 @@ def submissions(items: list[Item], roster: Roster) -> list[Submission]:
         student = _student(item, roster)
         by_student[student.id if student else canonical(stem(item))].append(item)
     return [
-        submission(student, own, roster)
+        submission(student if roster.find(student) else stem(own[0]), own, roster)
         for student, own in by_student.items()
         if roster.find(student) or not all(map(_is_paperwork, own))
     ]
@@ -45,6 +45,7 @@ def submission(student_id: str, items: list[Item], roster: Roster) -> Submission
         file=", ".join(item.name for item in items),
         read=partial(read_items, files),
         name=student.name if student else "",
+        origin={} if student or student_id == canonical(student_id) else {"written": student_id},
     )
 
 

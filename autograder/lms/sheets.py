@@ -20,6 +20,7 @@ from fitgrade.autograder.runtime.variant import canonical
 from fitgrade.autograder.table import Table, heading, read_table, words
 
 _NOT_TO_BE_GRADED = {"ex", "excused", "exempt", "exempted", "na"}
+_TITLE_PARTS = re.compile(r":| [-–—] ")
 _OUR_COMMENT = "Autograder: "  # what stands before this in a comment is the instructor's
 
 
@@ -31,6 +32,7 @@ class Grade:
     max_score: float
     comment: str = ""
     origins: Sequence[Origin] = ()  # of the student's submissions, those of their group included
+    stamped_for: tuple[str, ...] = ()  # the IDs in their files' stamps
 
 
 @dataclass
@@ -43,15 +45,23 @@ class Filled:
     data: bytes = b""
     filled: list[str] = field(default_factory=list)
     no_row: list[str] = field(default_factory=list)
+    rows_filled: int = 0  # a group's grade fills several
+    no_grade: list[str] = field(default_factory=list)  # the names on rows that no grade leads to
     notes: list[str] = field(default_factory=list)
 
 
 def fill(
-    path: Path, grades: Sequence[Grade], names: Sequence[str], column: str | None = None
+    path: Path,
+    grades: Sequence[Grade],
+    names: Sequence[str],
+    column: str | None = None,
+    *,
+    keep_rows: bool = False,
 ) -> Filled:
     """Put the grades, scaled to its maximum, in the column named `column` or one of `names`.
 
     Every other cell stays as it is, so a student without a grade keeps what the file has.
+    Canvas takes a blank for an order to erase, so unless `keep_rows`, such a row is left out.
     """
     table = read_table(path)
     columns = find_columns(table)
@@ -60,16 +70,18 @@ def fill(
     if not columns or not layout:
         raise UserError(
             f"{path}: this is not a Canvas gradebook, a Moodle grading worksheet, a Blackboard "
-            "Grade Center download or a Brightspace grade export"
+            "Grade Center download or a Brightspace grade export. Leave out --into for plain CSV"
         )
     rows = {student: index for index, student in students_by_row(table, columns).items()}
-    target = _choose_column(table, columns.header, layout, rows.values(), names, column)
+    claims = _claims(grades, Roster(list(rows), columns.lms))
+    by_row = {rows[student]: claimants[0] for student, claimants in claims.items()}
+    target = _choose_column(table, columns.header, layout, by_row, names, column)
     suffix = ".csv" if table.workbook else path.suffix
     result = Filled(layout.lms, table.rows[columns.header][target.index], suffix)
     result.notes += layout.notes
     if not target.maximum:
         result.notes.append(f"'{target.title}' states no maximum, so the scores are not scaled.")
-    claims = _claims(grades, Roster(list(rows), columns.lms))
+    result.no_grade = [student.name or student.id for student in rows if student not in claims]
     placed = {grade.ids[0] for claimants in claims.values() for grade in claimants}
     result.no_row = [grade.ids[0] for grade in grades if grade.ids[0] not in placed]
     filled = []
@@ -88,9 +100,19 @@ def fill(
                 result.notes.append(f"{who} had {old:g} in the file, and now has {value:g}.")
             row[target.index] = f"{value:.2f}".replace(".", table.decimal_mark)
             _add_comment(row, grade.comment, layout)
+            result.rows_filled += 1
             filled += [each.ids[0] for each in (grade, *others)]
     result.filled = list(dict.fromkeys(filled))
-    result.data = table.write(_importable(table, columns.header))
+    blank = {index for index in rows.values() if not table.rows[index][target.index].strip()}
+    if layout.lms != "canvas":
+        blank.clear()
+    elif blank:
+        fate = "Delete their rows before you upload" if keep_rows else "Their rows are left out"
+        result.notes.append(
+            f"Students with a blank grade: {len(blank)}. {fate}, since in Canvas a blank erases "
+            "a grade that was entered after the export."
+        )
+    result.data = table.write(_importable(table, columns.header, set() if keep_rows else blank))
     return result
 
 
@@ -112,23 +134,27 @@ def _choose_column(
     table: Table,
     header: int,
     layout: Layout,
-    rows: Iterable[int],
+    by_row: dict[int, Grade],
     names: Sequence[str],
     column: str | None,
 ) -> GradeColumn:
     if layout.lms == "moodle":  # a worksheet belongs to one assignment
         return layout.columns[0]
-    wanted = [name for name in ([column] if column else names) if name]
+    wanted = [name for name in dict.fromkeys([column] if column else names) if name]
     cells = {each: table.rows[header][each.index].strip() for each in layout.columns}
     found: list[GradeColumn] = []
     for spell in (str.casefold, words, heading):
         keys = [key for name in wanted if (key := spell(name))]
         found = found or [c for c in cells if spell(c.title) in keys or spell(cells[c]) in keys]
     if not found:  # "HW1: Ridge" is only likely, so it must have no grades to lose
-        graded = {i for row in rows for i, cell in enumerate(table.rows[row]) if table.number(cell)}
-        parts = {c: set(map(heading, re.split(r":| [-–—] ", c.title))) for c in cells}
-        found = [c for c in cells if parts[c].intersection(keys)]
-        found = found if column or graded.isdisjoint(c.index for c in found) else []
+        likely = {_short(name) for name in wanted} - {""}
+        found = [c for c in cells if likely.intersection(map(_short, _TITLE_PARTS.split(c.title)))]
+        replaces = any(
+            table.number(table.rows[row][c.index]) not in (None, 0, _scaled(grade, c, layout))
+            for c in found
+            for row, grade in by_row.items()
+        )
+        found = found if column or not replaces else []
     if len(found) == 1:
         return found[0]
     cause = "several columns are" if found else "no column of points is"
@@ -137,10 +163,17 @@ def _choose_column(
     raise UserError(f"{table.path}: {cause} called {' or '.join(map(repr, wanted))}. {advice}")
 
 
+def _short(title: str) -> str:
+    """`Homework #01` and `HW 1` are both `hw1`."""
+    text = re.sub(r"(?<!\d)0+(?=\d)", "", heading(title))
+    return re.sub(r"^(?:problemset|pset)", "ps", text.replace("homework", "hw"))
+
+
 def _claims(grades: Sequence[Grade], sheet: Roster) -> dict[Student, list[Grade]]:
     """The grades that lead to each row. A student's own grade comes before their group's."""
     people = [(grade, _person(grade, sheet.lms)) for grade in grades]
-    found = match((person for _, person in people), sheet)
+    stamps = {person: grade.stamped_for for grade, person in people}
+    found = match(stamps, sheet, stamps.__getitem__)
     own, shared = defaultdict(list), defaultdict(list)
     for grade, person in people:
         if person in found:
@@ -184,8 +217,8 @@ def _add_comment(row: list[str], comment: str, layout: Layout) -> None:
         row[layout.comment_format] = "SMART_TEXT"
 
 
-def _importable(table: Table, header: int) -> list[list[str]]:
+def _importable(table: Table, header: int, left_out: set[int]) -> list[list[str]]:
     """Without the titles, empty rows and empty columns that an LMS would stumble over."""
-    rows = [table.rows[index] for index in (header, *table.below(header))]
+    rows = [table.rows[index] for index in (header, *table.below(header)) if index not in left_out]
     used = [column for column in range(len(rows[0])) if any(row[column] for row in rows)]
     return [[row[column] for column in used] for row in rows]

@@ -22,10 +22,10 @@ GRADE = Grade(("mquill",), "Mara Quill", 37, 40)
 
 @pytest.fixture
 def filled(tmp_path):
-    def filled(content, grades=(GRADE,), column=None):
+    def filled(content, grades=(GRADE,), column=None, **options):
         path = tmp_path / "grades.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return fill(path, grades, ["hw1", "Ridge and lasso"], column)
+        return fill(path, grades, ["hw1", "Ridge and lasso"], column, **options)
 
     return filled
 
@@ -36,7 +36,8 @@ def rows_of(text, separator=","):
 
 @pytest.mark.parametrize("lms", GRADE_FILES)
 def test_one_cell_changes_and_no_other_byte(filled, lms):
-    result = filled(GRADE_FILES[lms](), [GRADE, replace(GRADE, ids=("gone",), name="Al Gone")])
+    grades = [GRADE, replace(GRADE, ids=("gone",), name="Al Gone")]
+    result = filled(GRADE_FILES[lms](), grades, keep_rows=True)
     assert read_grades(lms, result.data) == {MARA: "18.50"}
     assert result.data.replace(b"18.50", b"") == GRADE_FILES[lms]().encode()
     assert (result.lms, result.filled, result.no_row) == (lms, ["mquill"], ["gone"])
@@ -52,7 +53,7 @@ def test_the_file_keeps_its_form(filled, lms, separator, encoding, mark):
     ]
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(rows)
-    data = filled(f"Spring term\r\n\r\n{text.getvalue()}".encode(encoding)).data
+    data = filled(f"Spring term\r\n\r\n{text.getvalue()}".encode(encoding), keep_rows=True).data
     assert f"18{mark}50" in data.decode(encoding)
     assert data.decode(encoding).replace(f"18{mark}50", "") == text.getvalue()
 
@@ -67,7 +68,14 @@ def test_a_workbook_comes_back_as_csv(filled):
 
 @pytest.mark.parametrize(
     ("title", "column"),
-    [("HW 1", None), ("Ridge and Lasso", None), ("HW1: Ridge", None), ("Week 3", "week 3")],
+    [
+        ("HW 1", None),
+        ("Ridge and Lasso", None),
+        ("HW1: Ridge", None),
+        ("Homework #01", None),
+        ("Homework 1 - Ridge", None),
+        ("Week 3", "week 3"),
+    ],
 )
 def test_finding_the_column(filled, title, column):
     assert filled(canvas_gradebook(title=title), column=column).column == f"{title} (7310)"
@@ -78,6 +86,7 @@ def test_finding_the_column(filled, title, column):
     [
         (canvas_gradebook(title="HW1 quiz"), "no column .* --column: 'HW10', 'HW1 quiz'$"),
         (canvas_gradebook(title="x").replace("HW10", "HW1: Essay"), "no column"),
+        (canvas_gradebook(title="Homework 10"), "is called 'hw1' or 'Ridge and lasso'"),
         (canvas_gradebook().replace("HW10", "HW1"), r"several .* 'HW1 \(7309\)', 'HW1 \(7310\)'"),
         (blackboard_grades().replace("Score", "Letter"), "no column of points"),
         (
@@ -86,11 +95,25 @@ def test_finding_the_column(filled, title, column):
         ),
         (plain_roster(), "not a Canvas gradebook"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_doubtful_column_is_refused(filled, text, cause):
     with pytest.raises(UserError, match=f"grades.csv.*{cause}"):
         filled(text)
+
+
+def test_a_likely_column_can_be_filled_again(filled):
+    once = filled(canvas_gradebook(title="HW1: Ridge")).data
+    assert filled(once).data == once
+
+
+def test_canvas_loses_only_the_rows_of_students_with_a_blank(filled):
+    text = canvas_gradebook().replace("z_nunez,A,7.50,,", "z_nunez,A,7.50,0.00,")
+    kept = [
+        row for row in rows_of(text.replace("7.50,,", "7.50,18.50,", 1)) if row[5:7] != ["7.50", ""]
+    ]
+    assert rows_of(filled(text).data.decode()) == kept
+    assert len(kept) == 6  # three above the students, two students and the test student
 
 
 def test_excused_and_ungraded_students_keep_what_they_have(filled):
