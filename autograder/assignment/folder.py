@@ -1,5 +1,6 @@
 """An assignment: a folder with assignment.toml, a secret, and what was frozen from them."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -130,13 +131,13 @@ def _tasks(settings: Settings, folder: Path) -> dict[str, AnyTask | Question]:
     own = load_own_tasks(folder)
     pooled = [name for pool in settings.pools for name in pool.tasks]
     names, known = [*settings.tasks, *pooled], [*own, *exercises.NAMES]
-    everything = [*names, *(question.name for question in settings.written)]
+    listed = Counter([*names, *(question.name for question in settings.written)])
     if not names:
         raise ValueError("`tasks` is empty. `fitgrade list` shows what there is to choose from.")
-    for name in everything:
+    for name, times in listed.items():
         if name in names and name not in known:
             raise ValueError(unknown_task(name, known, folder))
-        if everything.count(name) > 1:
+        if times > 1:
             raise ValueError(f"'{name}' is listed twice.")
     for name in [*settings.points, *settings.dropped]:
         if name not in names:

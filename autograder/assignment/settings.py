@@ -20,6 +20,7 @@ else:
 
 FORMAT = 1
 SETTINGS_FILE = "assignment.toml"
+MAX_BYTES = 10**6  # room for some 20,000 extensions
 
 _IMPORT_NAMES = {"scikit-learn": "sklearn", "scikit_learn": "sklearn"}
 
@@ -82,6 +83,8 @@ class Settings(Struct, frozen=True):
 
 def read_settings(path: Path) -> Settings:
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"the settings may be {MAX_BYTES // 10**6} MB at most")
         data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         if isinstance(version := data.get("format"), int) and version > FORMAT:
             raise ValueError(f"format {version} needs a newer release of fitgrade")
