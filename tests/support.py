@@ -3,6 +3,10 @@
 import json
 import subprocess
 import sys
+import time
+
+from fitgrade.autograder.assignment.folder import load
+from fitgrade.autograder.runtime.variant import Stamp
 
 COMMAND = [sys.executable, "-m", "fitgrade.autograder.cli"]
 
@@ -31,6 +35,18 @@ def edit(folder, old, new):
 
 def solution(folder, student="ada"):
     return fitgrade("solution", folder, "--student", student).stdout
+
+
+def stamped(folder, student):
+    """The model solution, with the stamp that the student's own files carry."""
+    return f"# {Stamp(student, load(folder).codes(student)[0])}\n{solution(folder, student)}"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def write_class(folder, sources):

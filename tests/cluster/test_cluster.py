@@ -6,11 +6,10 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 
 import modes
 import pytest
-from support import COMMAND, fitgrade, new, write_class
+from support import COMMAND, fitgrade, new, wait_until, write_class
 
 from fitgrade.autograder.assignment.cases import Cases
 from fitgrade.autograder.assignment.folder import load
@@ -35,13 +34,6 @@ def spread(x: Vector) -> float:
 def _(rng, n):
     return (rng.normal(0, float((Path(__file__).parent / "data" / "scale.txt").read_text()), n),)
 '''
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 class Cluster:

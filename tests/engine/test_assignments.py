@@ -3,12 +3,11 @@
 import shutil
 
 import pytest
-from support import edit, fitgrade, grade, new, solution, write_class
+from support import edit, fitgrade, grade, new, solution, stamped, write_class
 
 from fitgrade import exercises
 from fitgrade.autograder.assignment.folder import load
 from fitgrade.autograder.cli import main
-from fitgrade.autograder.runtime.variant import Stamp
 from fitgrade.exercises.homeworks import HOMEWORKS
 
 
@@ -27,11 +26,6 @@ def homework(original, tmp_path):
 def complaint(capsys, *arguments):
     assert main([*map(str, arguments)]) == 2
     return capsys.readouterr().err
-
-
-def stamped(folder, student):
-    stamp = Stamp(student, load(folder).codes(student)[0])
-    return f"# {stamp}\n{solution(folder, student)}"
 
 
 def unlike(folder, student):
@@ -137,6 +131,12 @@ def test_with_a_roster_the_row_decides(homework, tmp_path):
     assert results["ada"]["score"] == results["ada"]["max_score"]
     assert [r["status"] for r in results.values()] == ["graded", "review", "review", "review"]
     assert results["bo"]["score_as_stamped"] == results["bo"]["max_score"]
+
+
+def test_huge_settings_are_refused(homework, capsys):
+    edit(homework, "forbid = []", "#" * 10**6)
+    said = complaint(capsys, "solution", homework, "--student", "ada")
+    assert "assignment.toml: the settings may be 1 MB at most" in said
 
 
 def test_the_ready_homeworks_cover_the_catalogue():

@@ -15,11 +15,10 @@ from exports.platforms import (
     scores,
     write,
 )
-from support import edit, fitgrade, new, solution
+from support import edit, fitgrade, new, solution, stamped
 
 from fitgrade.autograder.assignment.folder import load
 from fitgrade.autograder.gradebook.book import Gradebook
-from fitgrade.autograder.runtime.variant import Stamp
 
 POLICY = """
 policy.due = 2026-03-02T23:59:00-08:00
@@ -38,10 +37,6 @@ def course(tmp_path_factory):
     fitgrade("grade", hw, hw / "ada.py")
     Gradebook(load(hw)).set_extension("1002", datetime.fromisoformat("2026-03-04T23:59:00-08:00"))
     return hw, export(hw, "gradescope"), solution(hw, "ada")
-
-
-def stamped(hw, student):
-    return f"# {Stamp(student, load(hw).codes(student)[0])}\n{solution(hw, student)}"
 
 
 def has_no_score(results):

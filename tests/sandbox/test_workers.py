@@ -12,6 +12,7 @@ from pathlib import Path
 
 import modes
 import pytest
+from support import wait_until
 
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.runtime.process import Limits, PlainProcess
@@ -50,13 +51,6 @@ def session(start, body, allow=("numpy",)):
 def outcome(start, body, times=1, **options):
     with session(start, body, **options) as call:
         return call(times)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def is_gone(pid):
