@@ -28,10 +28,7 @@ COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else list(argv)
-    # The matrices are tiny and each core has its own process, so BLAS threads only get in the way.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def parse_arguments(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="fitgrade", description="Set and grade regression homework."
     )
@@ -42,7 +39,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # The matrices are tiny and each core has its own process, so BLAS threads only get in the way.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = parse_arguments(sys.argv[1:] if argv is None else list(argv))
     try:
         return int(arguments.run(arguments) or 0)
     except BrokenPipeError:  # as in `fitgrade list | head`
