@@ -99,7 +99,8 @@ def print_results(graded: Graded) -> None:
     print_notes(attention(graded.assignment, shown, kept, limit))
     statuses = Counter(result.status for result in results)
     summary = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
-    scores = [result.marks.score for result in results if result.status == "graded"]
+    counted = [r for attempt, r in graded.results if graded.counted_for(r.student, attempt)]
+    scores = [result.marks.score for result in counted if result.status == "graded"]
     print(f"\n{summary}." + (f" Mean score {statistics.mean(scores):.1f}." if scores[1:] else ""))
     print(f"Feedback pages are in {graded.assignment.folder / FOLDER}")
 

@@ -1,5 +1,7 @@
 """The shortest path from a download to a grade file, with what gets in its way."""
 
+from datetime import datetime
+
 import pytest
 from lms_samples import (
     DOWNLOADS,
@@ -46,6 +48,14 @@ def test_namesakes_with_one_stamp_are_held_and_named(course):
     told = grade(course, "brightspace", dict.fromkeys([SAM, OTHER_SAM], course.stamped(SAM.login)))
     assert told.out.count(f"may be {SAM.login} or {OTHER_SAM.login}") == 2
     assert set(course.scores().values()) == {"missing"}
+
+
+def test_the_mean_leaves_out_attempts_that_were_replaced(course):
+    right = {"hw1.py": course.create().right().encode()}
+    first = HandIn(MARA, {"hw1.py": b"x = 1"}, datetime(2026, 3, 1))
+    hand_ins = [first, HandIn(MARA, right, datetime(2026, 3, 2)), HandIn(SAM, right)]
+    download = write_zip(course.root / "download.zip", DOWNLOADS["blackboard"](hand_ins))
+    assert "Mean score 5.0." in course.run("grade", download).out
 
 
 def test_a_variant_that_was_presumed_is_pointed_out(course):
