@@ -153,7 +153,8 @@ def _read_text(path: Path, data: bytes) -> Table:
     spaced = f'{separator} "' in text  # typed with a space between the separator and a quote
     lines, rows = io.StringIO(text, newline=""), list[list[str]]()
     try:
-        rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True))
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=True)
+        rows.extend(_limited(path, reader))
     except csv.Error as error:
         raise UserError(
             f"{path}, row {len(rows) + 1}: a quote is out of place ({error})"
@@ -161,7 +162,7 @@ def _read_text(path: Path, data: bytes) -> Table:
     line = re.search(r"([^\r\n]+)(\r\n|\r|\n)", text)
     return Table(
         path,
-        _padded(path, rows),
+        _padded(rows),
         separator,
         encoding,
         mark="\ufeff" if len(decoded.markup) < len(data) else "",
@@ -188,14 +189,24 @@ def _read_workbook(path: Path, data: bytes) -> Table:
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible" and not any(map(any, rows)):
                 sheet.reset_dimensions()  # some writers state them wrongly
-                rows = [["" if v is None else str(v) for v in row] for row in sheet.values]
+                cells = (["" if v is None else str(v) for v in row] for row in sheet.values)
+                rows = list(_limited(path, cells))
+    except UserError:
+        raise
     except Exception as error:  # a damaged workbook fails in many ways
         raise UserError(f"{path}: not a readable .xlsx ({error}). Save it as CSV") from error
-    return Table(path, _padded(path, rows), workbook=True)
+    return Table(path, _padded(rows), workbook=True)
 
 
-def _padded(path: Path, rows: list[list[str]]) -> list[list[str]]:
+def _limited(path: Path, rows: Iterable[list[str]]) -> Iterable[list[str]]:
+    width = 1
+    for count, row in enumerate(rows, 1):
+        width = max(width, len(row))
+        if width * count > MAX_CELLS:
+            raise UserError(f"{path}: a table may have {MAX_CELLS:,} cells at most")
+        yield row
+
+
+def _padded(rows: list[list[str]]) -> list[list[str]]:
     width = max(map(len, rows), default=0)
-    if width * len(rows) > MAX_CELLS:
-        raise UserError(f"{path}: a table may have {MAX_CELLS:,} cells at most")
     return [row + [""] * (width - len(row)) for row in rows]

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from fitgrade.autograder.runtime.present import printable
-from fitgrade.autograder.runtime.variant import canonical
 
 
 def add_folder(parser: argparse.ArgumentParser) -> None:
@@ -24,9 +23,10 @@ def add_scheduler(parser: argparse.ArgumentParser) -> None:
 
 
 def student_id(text: str) -> str:
-    if not 0 < len(canonical(text)) <= 200 or not canonical(text).isprintable():
+    written = " ".join(text.split())
+    if not 0 < len(written) <= 200 or not written.isprintable():
         raise argparse.ArgumentTypeError("an ID is 1 to 200 printable characters")
-    return canonical(text)
+    return written
 
 
 def task_names(text: str) -> list[str]:

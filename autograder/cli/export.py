@@ -7,8 +7,9 @@ from pathlib import Path
 from fitgrade.autograder.assignment.store import write_atomically
 from fitgrade.autograder.cli.common import add_folder
 from fitgrade.autograder.errors import UserError
+from fitgrade.autograder.kit.contents import zipped
 from fitgrade.autograder.lms import exports
-from fitgrade.autograder.lms.package import Package, pack, zipped
+from fitgrade.autograder.lms.package import Package, pack
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

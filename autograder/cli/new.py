@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     assignment = create(folder, homework, fixed=arguments.fixed, roster=arguments.roster)
     tasks = assignment.variant_of("anyone").tasks
     points = sum(map(assignment.points, tasks))
-    print(f"Wrote {folder / 'assignment.toml'}: {len(tasks)} tasks, {points:g} points.")
+    print(f"Wrote {folder / 'assignment.toml'} (tasks: {len(tasks)}, points: {points:g}).")
     if assignment.plan.datasets:
         print(
             "Set `policy.due` there: marks of data questions stay hidden from students until then."

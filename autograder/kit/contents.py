@@ -66,11 +66,13 @@ def kit_files(assignment: Assignment, cases: Cases) -> dict[str, bytes]:
 
 
 def zipped(files: dict[str, bytes]) -> bytes:
+    """The same files give the same bytes. Scripts that start with #! are executable."""
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:
         for name, data in files.items():
-            entry = zipfile.ZipInfo(name, (2020, 1, 1, 0, 0, 0))  # the same kit, the same bytes
-            entry.external_attr = 0o100644 << 16
+            entry = zipfile.ZipInfo(name, (2020, 1, 1, 0, 0, 0))
+            entry.create_system = 3  # Unix, so that the modes count even if Windows wrote them
+            entry.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
             writer.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return archive.getvalue()
 

@@ -37,7 +37,7 @@ class Item:
             return [Item(n, bool(c.children), self.path, (*self.inside, n)) for n, c in nodes]
         try:
             return [
-                Item(printable(path.name), path.is_dir() and not path.is_symlink(), path)
+                Item(decodable(path.name), path.is_dir() and not path.is_symlink(), path)
                 for path in sorted(self.path.iterdir())
             ]
         except OSError as error:
@@ -87,7 +87,7 @@ def read_items(items: Sequence[tuple[str, Item]]) -> dict[str, bytes]:
     return files
 
 
-def printable(name: str) -> str:
+def decodable(name: str) -> str:
     """A file name can hold bytes that are no text."""
     return name.encode(errors="replace").decode()
 

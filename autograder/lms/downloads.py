@@ -19,7 +19,7 @@ from fitgrade.autograder.lms import (
     moodle,
     plain,
 )
-from fitgrade.autograder.lms.archive import Item, printable, read_items
+from fitgrade.autograder.lms.archive import Item, decodable, read_items
 from fitgrade.autograder.lms.formats import Attempt
 from fitgrade.autograder.lms.people import Person, match, members
 from fitgrade.autograder.runtime.source import Unreadable
@@ -54,12 +54,13 @@ def find_submissions(
             siblings[item.path.parent].append(item)
     found, attempts = [], []
     for folder, items in siblings.items():
-        if len(siblings) > 1 and {canonical(plain.stem(i)) for i in items} == {
-            canonical(assignment)
-        }:
-            found.append(plain.submission(printable(folder.name), items, roster))
-        else:
+        if {canonical(plain.stem(item)) for item in items} != {canonical(assignment)}:
             listings.append(items)
+        elif len(siblings) > 1:
+            found.append(plain.submission(decodable(folder.name), items, roster))
+        else:  # the name of the issued file says nothing of whose it is
+            owner = next(_stamped_for([[(item.name, item) for item in items]]), assignment)
+            found.append(plain.submission(owner, items, roster))
     for listing in listings:
         recognised = _attempts(listing, roster)
         attempts += recognised
@@ -68,7 +69,7 @@ def find_submissions(
     by_person = defaultdict(list)
     for attempt in attempts:
         for person in attempt.people:
-            by_person[person].append(attempt)
+            by_person[person].append(attempt.files)
     students = match(by_person, roster, lambda person: _stamped_for(by_person[person]))
     found += [_submission(attempt, students, roster) for attempt in attempts]
     if not found:
@@ -82,7 +83,7 @@ def _item(path: Path) -> Item:
     if not path.exists():
         raise UserError(f"{path}: no such file or folder")
     name = Path(os.path.abspath(path)).name  # noqa: PTH100 (a link keeps its own name)
-    return Item(printable(name), path.is_dir(), path.resolve())
+    return Item(decodable(name), path.is_dir(), path.resolve())
 
 
 def _class_inside(given: Item, roster: Roster, assignment: str) -> list[Item] | None:
@@ -126,10 +127,10 @@ def _attempts(items: list[Item], roster: Roster) -> list[Attempt]:
     return next(filter(None, (system.attempts(items, roster) for system in _SYSTEMS)), [])
 
 
-def _stamped_for(attempts: list[Attempt]) -> Iterator[str]:
-    for attempt in attempts:
+def _stamped_for(attempts: Sequence[Sequence[tuple[str, Item]]]) -> Iterator[str]:
+    for files in attempts:
         with suppress(Unreadable):
-            for data in unpack(read_items(attempt.files)).values():
+            for data in unpack(read_items(files)).values():
                 if stamp := read_stamp(data.decode(errors="replace")):
                     yield stamp.student
 

@@ -6,10 +6,10 @@ import shlex
 import uuid
 from dataclasses import dataclass, replace
 
-from fitgrade.autograder.kit.contents import file_stem, kit_files
+from fitgrade.autograder.kit.contents import file_stem, kit_files, zipped
 from fitgrade.autograder.lms import gradescope, prairielearn
 from fitgrade.autograder.lms.hosted import UNFINISHED
-from fitgrade.autograder.lms.package import Files, Package, rendered, zipped
+from fitgrade.autograder.lms.package import Files, Package, rendered
 from fitgrade.autograder.runtime.variant import digest
 
 _OTTER_CONFIG = {

@@ -21,6 +21,7 @@ from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.gradebook.attempts import FILE as GRADEBOOK_FILE
 from fitgrade.autograder.gradebook.book import Gradebook
 from fitgrade.autograder.grading import verify
+from fitgrade.autograder.kit.contents import zipped
 from fitgrade.autograder.lms.hosted import ASSIGNMENT_FOLDER
 
 Files = dict[str, bytes]  # by their paths in a zip
@@ -83,17 +84,6 @@ def with_extensions(assignment: Assignment) -> Assignment:
 
 def rendered(name: str, /, **values: object) -> bytes:
     return templates.render(f"export/{name}.j2", **values).encode()
-
-
-def zipped(files: Files) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in sorted(files.items()):
-            entry = zipfile.ZipInfo(name)
-            entry.create_system = 3  # Unix, so that the modes count even if Windows wrote them
-            entry.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 def _this_build() -> Files:

@@ -93,7 +93,7 @@ def test_a_copied_answer_fails_where_the_options_differ(homework, tmp_path):
     other = unlike(homework, "ada")
     sources = dict.fromkeys(["ADA ", other], solution(homework, "ada"))
     results = grade(homework, write_class(tmp_path / "class", sources))
-    assert results["ada"]["score"] == results["ada"]["max_score"]
+    assert results["ADA"]["score"] == results["ADA"]["max_score"]
     assert results[other]["status"] == "graded"
     assert all(t["mistake"].startswith("follows_") for t in results[other]["tasks"].values())
 
@@ -177,3 +177,10 @@ def test_list_shows_every_task_and_one_in_full():
     assert set(exercises.NAMES) <= set(fitgrade("list").stdout.split())
     page = fitgrade("list", "ols").stdout
     assert all(words in page for words in ["the intercept first", "# returns", "no_intercept"])
+
+
+def test_a_lone_file_with_the_issued_name_belongs_to_its_stamp(homework, tmp_path):
+    work = write_class(tmp_path / "downloads", {"hw (1)": stamped(homework, "ada")})
+    (result,) = grade(homework, work / "hw (1).py").values()
+    assert (result["student"], result["score"]) == ("ada", result["max_score"])
+    assert list(grade(homework, work / "hw (1).py", "--student", "007")) == ["007"]

@@ -38,7 +38,7 @@ def test_any_id_of_a_student_gives_the_variant_that_is_graded(assignment, folder
         codes.add(json.loads((folder / "_fitgrade/started.json").read_text())["code"])
     (code,) = codes
     for name in ("hw.py", "hw.ipynb", "handout.html"):
-        assert f"ada.quill@example.edu, variant {code}" in (folder / name).read_text("utf-8")
+        assert f"Ada.Quill@example.edu, variant {code}" in (folder / name).read_text("utf-8")
     append(folder / "hw.py", RIGHT_CENTER)
     result = grade(assignment, folder, "--student", "aquill")["aquill"]
     assert (result["status"], result["score"]) == ("graded", result["max_score"])

@@ -41,17 +41,17 @@ class NotOnRoster(KitError):
 
 def start(kit: Kit, typed_id: str, *, late: bool = False) -> str:
     """Write what is missing or untouched, keep all that was edited, and say what was done."""
-    student = canonical(typed_id)
-    if not 0 < len(student) <= 200 or not student.isprintable():
+    student, written = canonical(typed_id), " ".join(typed_id.split())
+    if not 0 < len(written) <= 200 or not written.isprintable():
         raise KitError("An ID is 1 to 200 printable characters.")
     before = kit.started()
     if not (late or kit.knows(student) or (before and before.student == student)):
         raise NotOnRoster(
-            f"'{student}' is not on the class list. Check the spelling, or try your login, "
+            f"'{written}' is not on the class list. Check the spelling, or try your login, "
             "student number or email address."
         )
     stamp = kit.stamp_of(student)
-    files = _files(kit, stamp)
+    files = _files(kit, Stamp(written, stamp.code))
     issued = {name: fingerprint(name, data) for name, data in files.items()}
     earlier = before.files if before else {}
     present = {
@@ -70,7 +70,7 @@ def start(kit: Kit, typed_id: str, *, late: bool = False) -> str:
             (kit.folder / name).parent.mkdir(exist_ok=True)
             (kit.folder / name).write_bytes(data)
     (kit.support / STARTED).write_bytes(stored(asdict(Started(student, stamp.code, issued))))
-    return _summary(kit, student, list(files), edited)
+    return _summary(kit, written, list(files), edited)
 
 
 def fingerprint(name: str, data: bytes) -> str:
