@@ -48,6 +48,11 @@ class Assignment:
     def functions(self) -> dict[str, AnyTask]:
         return {name: task for name, task in self.tasks.items() if isinstance(task, Task)}
 
+    @property
+    def data_questions(self) -> list[str]:
+        """Those that count."""
+        return [name for name in self.plan.datasets if name not in self.settings.dropped]
+
     @cached_property
     def limits(self) -> Limits:
         return self.settings.worker_limits

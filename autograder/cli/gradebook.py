@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
     standings = update(book)
     assignment, now = book.extended(), datetime.now(timezone.utc)
     notes = attention(assignment, standings)
-    if assignment.plan.datasets and not assignment.settings.policy.is_closed(now):
+    if assignment.data_questions and not assignment.settings.policy.is_closed(now):
         notes.append("These scores include data questions. Post them when no one can hand in.")
     if arguments.into:
         grades = [_grade(assignment, s, s.score) for s in standings if s.score is not None]

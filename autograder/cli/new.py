@@ -26,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     tasks = assignment.variant_of("anyone").tasks
     points = sum(map(assignment.points, tasks))
     print(f"Wrote {folder / 'assignment.toml'} (tasks: {len(tasks)}, points: {points:g}).")
-    if assignment.plan.datasets:
+    if assignment.data_questions:
         print(
             "Set `policy.due` there: marks of data questions stay hidden from students until then."
         )

@@ -6,6 +6,8 @@ import shlex
 import uuid
 from dataclasses import dataclass, replace
 
+from fitgrade.autograder.assignment.settings import SETTINGS_FILE
+from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.kit.contents import file_stem, kit_files, zipped
 from fitgrade.autograder.lms import gradescope, prairielearn
 from fitgrade.autograder.lms.hosted import UNFINISHED
@@ -64,6 +66,12 @@ def for_otter(package: Package) -> Export:
 
 def for_prairielearn(package: Package, image: str) -> Export:
     assignment = replace(package.assignment, roster=None)  # variants go by seed there
+    if assignment.data_questions:
+        raise UserError(
+            "PrairieLearn shows a score at once and never grades again, so it can neither hide nor "
+            f"later add the mark of a data question. In {assignment.folder / SETTINGS_FILE}, set "
+            f"dropped = {json.dumps(assignment.data_questions)}."
+        )
     seconds = package.timeout(most=prairielearn.MOST_SECONDS)
     info = {
         "uuid": str(uuid.UUID(digest(assignment.plan.salt, assignment.name)[:32], version=4)),
@@ -98,9 +106,4 @@ def for_prairielearn(package: Package, image: str) -> Export:
         f"It runs on the image {image}. In fitgrade's checkout: {shlex.join([*build, '.'])}",
         "PrairieLearn must be able to pull that image: push it, and give its name with --image.",
     ]
-    if assignment.plan.datasets:
-        advice.append(
-            "Scores leave out the data questions until the deadline, and PrairieLearn does not "
-            "grade again by itself. See docs/prairielearn.md."
-        )
     return Export(files, advice)

@@ -54,7 +54,5 @@ def _grade(package: Path, root: Path) -> Json:
         for task in marks.tasks
     ]
     message = f"Graded {marks.file}."
-    if waiting := sum(task.max_score for task in marks.tasks if task.status == "recorded"):
-        message += f" This score leaves out {waiting:g} points that are marked after the deadline."
     score = marks.score / marks.max_score if marks.max_score else 1.0
     return {"gradable": True, "score": score, "message": printable(message), "tests": tests}

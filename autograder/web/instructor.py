@@ -93,7 +93,7 @@ def show(visit: Visit, said: str = "") -> Response:
         unsent=tool().passback.unsent(course, standings),
         grading=tool().lanes.waiting(course),
         due=assignment.settings.policy.deadline(),
-        sealed=bool(assignment.plan.datasets) and not course.is_closed(),
+        sealed=bool(assignment.data_questions) and not course.is_closed(),
         edited=course.served.was_edited(),
     )
 

@@ -32,6 +32,12 @@ def serve(
     assignments: Sequence[Assignment], host: str, port: int, url: str | None, home: Path | None
 ) -> None:
     """`home` is the folder of the tool's state. Without one, this is a preview."""
+    for each in assignments:
+        if home and each.data_questions and not each.settings.policy.due:
+            raise UserError(
+                f"{each.folder / SETTINGS_FILE}: set `policy.due`. The marks of data questions "
+                "reach the LMS only after it."
+            )
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
@@ -100,11 +106,6 @@ def _instructions(tool: Tool, address: str, home: Path) -> str:
     if tool.preview:
         return f"Preview: nothing is kept, and no grade goes anywhere.\nListening on {address}"
     platforms = ", ".join(each.sites[0] for each in tool.state.platforms())
-    undated = [
-        f"Note: {name} has no policy.due, so its data questions never count in the LMS.\n"
-        for name, served in tool.served.items()
-        if served.assignment.plan.datasets and not served.assignment.settings.policy.due
-    ]
     return f"""\
 The LMS's administrator adds an LTI 1.3 tool with these settings:
   Tool URL, redirect URI and deep linking URL  {tool.url}/lti/launch
@@ -116,4 +117,4 @@ The LMS's administrator adds an LTI 1.3 tool with these settings:
 Registered: {platforms or "no LMS yet. Add one with `fitgrade register`."}
 Assignments: {", ".join(tool.served)}
 Keys and state: {home}
-{"".join(undated)}Listening on {address}"""
+Listening on {address}"""

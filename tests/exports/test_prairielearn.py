@@ -5,9 +5,7 @@ import zipfile
 
 import pytest
 from exports.platforms import LIMITS, ROSTER, prairielearn, prairielearn_variant, scores, write
-from support import fitgrade, new, solution
-
-from fitgrade.autograder.assignment.folder import load
+from support import edit, fitgrade, new, solution
 
 SEED = 2718281828
 
@@ -17,6 +15,8 @@ def course(tmp_path_factory):
     folder = write(tmp_path_factory.mktemp("course"), {"class.csv": ROSTER})
     tasks = ["--tasks", "mse,best_transform", "--roster", folder / "class.csv"]
     hw, archive = new(folder / "hw", *tasks, settings=LIMITS), folder / "out" / "question.zip"
+    assert "dropped" in fitgrade("export", hw, "--to", "prairielearn", expect=2).stderr
+    edit(hw, "forbid = []", 'dropped = ["best_transform"]')
     fitgrade("export", hw, "--to", "prairielearn", "--out", archive, "--image", "course/fitgrade")
     return hw, archive, solution(hw, SEED)
 
@@ -32,7 +32,7 @@ def test_the_question_names_the_image_and_allows_for_the_limits(course):
     assert 5 < info["externalGradingOptions"]["timeout"] <= 600
 
 
-def test_from_the_download_to_a_score_that_hides_the_data_question(course, tmp_path):
+def test_from_the_download_to_a_full_score(course, tmp_path):
     hw, archive, right = course
     ready = zipfile.ZipFile(download(archive, tmp_path / "question", SEED, "hw.zip"))
     secret = (hw / "secret.key").read_bytes().strip()
@@ -42,17 +42,8 @@ def test_from_the_download_to_a_score_that_hides_the_data_question(course, tmp_p
     write(tmp_path, {"hw/hw.py": f"{stub}\n{right}"})
     subprocess.run([sys.executable, "check.py"], cwd=tmp_path / "hw", check=True)
 
-    question = load(hw).tasks["best_transform"]
-    wrong = next(c for c in question.form.choices if f"best_transform = {c!r}" not in right)
-    shown = [
-        prairielearn(archive, tmp_path / name, {"hw.py": f"{stub}\n{right}\n{change}"}, SEED)
-        for name, change in (("right", ""), ("wrong", f"best_transform = {wrong!r}"))
-    ]
-    assert f"best_transform {question.points:g}" in shown[0].pop("log")
-    assert "best_transform 0" in shown[1].pop("log")
-    assert shown[0] == shown[1]
-    assert scores(shown[0]) == {"mse": 1, "best_transform": 0}
-    assert shown[0]["score"] == 1 / (1 + question.points)
+    results = prairielearn(archive, tmp_path / "job", {"hw.py": f"{stub}\n{right}"}, SEED)
+    assert (scores(results), results["score"]) == ({"mse": 1}, 1)
 
 
 def test_another_variants_file_or_an_unreadable_one_costs_no_attempt(course, tmp_path):

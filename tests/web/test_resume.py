@@ -5,7 +5,7 @@ import signal
 from datetime import datetime, timezone
 from pathlib import Path
 
-from support import edit, new
+from support import edit, fitgrade, new
 from web.driving import Person, text, until
 from web.simulated_lms import INSTRUCTOR, Click
 
@@ -92,3 +92,9 @@ def _runs(pid):
         return "zombie" not in Path(f"/proc/{pid}/status").read_text()
     except OSError:
         return False
+
+
+def test_data_questions_are_not_served_without_a_deadline(tmp_path):
+    folder = new(tmp_path / "hw", "--tasks", "mse,best_degree")
+    done = fitgrade("serve", folder, "--state", tmp_path / "state", expect=2, timeout=60)
+    assert "policy.due" in done.stderr
