@@ -52,7 +52,9 @@ def bagging_predict(fit: Fit, X: Matrix, y: Vector, X_new: Matrix, B: int, rng: 
 
 @bagging_predict.inputs(n=integers(4, 16), p=integers(1, 3), m=integers(1, 5), B=integers(0, 4))
 def _inputs(rng: Rng, n: int, p: int, m: int, B: int) -> Inputs:
-    return *labelled_rows(rng, n, p), tidy(rng.uniform(1, 5, (m, p))), (3, 1, 2, 4, 6)[B]
+    B = (4, 1, 2, 6, 7)[B]  # with 3, the median is too often the last model
+    m += m == B > 1  # so that a mean along the wrong axis has the wrong shape
+    return *labelled_rows(rng, n, p), tidy(rng.uniform(1, 5, (m, p))), B
 
 
 def _sample(rng: Rng) -> Inputs:
@@ -68,9 +70,9 @@ def _drawn(got: Vector, fitted: Fitted, X: Matrix, y: Vector, X_new: Matrix, B: 
     if not close(got, total / B, 1e-6):
         wrong = [
             ("sums_predictions", total),
+            ("takes_median", np.median(each, axis=0)),
             ("keeps_last_model", each[-1]),
             ("keeps_last_model", each[-1] / B),
-            ("takes_median", np.median(each, axis=0)),
             *(("wrong_divisor", total / max(d, 1)) for d in (len(y), len(X_new), B - 1, B + 1)),
         ]
         name = next((name for name, value in wrong if close(got, value, 1e-6)), None)
