@@ -28,14 +28,14 @@ COMMANDS = {
 }
 
 
-def parse_arguments(argv: list[str]) -> argparse.Namespace:
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="fitgrade", description="Set and grade regression homework."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
-        if argv[:1] == [name]:  # import only what runs
+        if name in argv[:1]:  # import only what runs
             module = importlib.import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
@@ -45,7 +45,7 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     # The matrices are tiny and each core has its own process, so BLAS threads only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    arguments = parse_arguments(sys.argv[1:] if argv is None else list(argv))
+    arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
     try:
         return int(arguments.run(arguments) or 0)
     except BrokenPipeError:  # as in `fitgrade list | head`
