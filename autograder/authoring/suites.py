@@ -29,9 +29,12 @@ def build_suite(
         _mistake(task, known, options, cases)
         for known in [*other_conventions(task, options), *task.mistakes_under(options)]
     ]
-    sample = distribution = None
+    samples, distribution = [], None
     if sampling := task.sampling:
-        sample = _case(task, options, sampling.inputs, (key, "sample"), sampling.repeats)
+        samples = [
+            _case(task, options, inputs, (key, "sample", number), sampling.repeats)
+            for number, inputs in enumerate(sampling.inputs)
+        ]
         distribution = bind(sampling.check, options)
     return Suite(
         task=task.name,
@@ -42,7 +45,7 @@ def build_suite(
         mistakes=mistakes,
         properties={describe(check): bind(check, options) for check in task.properties},
         judge=bind(task.custom_judge, options) if task.custom_judge else None,
-        sample=sample,
+        samples=samples,
         distribution=distribution,
     )
 

@@ -34,7 +34,7 @@ class KnownMistake:
 
 @dataclass(frozen=True)
 class Distribution:
-    inputs: Function
+    inputs: Sequence[Function]
     repeats: int
     check: Function
 
@@ -154,10 +154,10 @@ class Task(Generic[P, R]):
         self.custom_judge = function
         return function
 
-    def distribution(self, inputs: Function, *, repeats: int = 1) -> Callable[[F], F]:
+    def distribution(self, *inputs: Function, repeats: int = 1) -> Callable[[F], F]:
         """Test a random task once, by `function(results, *arguments)`, raising Wrong.
 
-        The answer is called `repeats` times on `inputs(rng)`, with one advancing generator.
+        The answer is called `repeats` times on each `inputs(rng)`, with one advancing generator.
         """
 
         def register(function: F) -> F:

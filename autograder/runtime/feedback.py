@@ -89,7 +89,7 @@ class _Probe:
             if smaller and smaller.size < found[0].size:
                 return self.first_failure([smaller]) or found
             return found
-        return self.first_failure([self.suite.sample]) if self.suite.sample else None
+        return self.first_failure([*self.suite.samples]) if self.suite.samples else None
 
     def diagnose(self, case: Case, call: Call) -> str:
         """The error or wrong shape, or else the property that broke."""
@@ -103,9 +103,9 @@ class _Probe:
     def plot(self, case: Case, call: Call) -> Plot | None:
         if call.error or self.changes:
             return None
-        if case is self.suite.sample:
+        if self.suite.is_sample(case):
             return draws_plot(case, call)
-        return None if self.suite.sample else values_plot(case, call)
+        return None if self.suite.samples else values_plot(case, call)
 
     def holds(self, check: Callable[..., None], case: Case) -> bool:
         def answer(*arguments: Any) -> Any:
@@ -123,6 +123,6 @@ class _Probe:
 
 def _example(suite: Suite, case: Case, call: Call, plot: Plot | None) -> Example:
     code = call_as_code(suite.task, suite.parameters, case.arguments)
-    got = None if call.error or case is suite.sample else show(call.value)
-    expected = None if suite.sample else show(case.expected)
+    got = None if call.error or suite.is_sample(case) else show(call.value)
+    expected = None if suite.samples else show(case.expected)
     return Example(code, got, expected, call.traceback[:MAX_TEXT], call.printed[:MAX_TEXT], plot)

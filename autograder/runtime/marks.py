@@ -12,7 +12,7 @@ def examine_fairly(session: Session, suite: Suite, helpers: Helpers | None = Non
     """Tasks share a worker, for speed, but none loses points to what another left behind."""
     shared = session.used
     verdict = examine(session, suite, helpers)
-    if verdict.status == "passed" or (verdict.mistake and suite.sample is None):
+    if verdict.status == "passed" or (verdict.mistake and not suite.samples):
         return verdict
     session.reset()
     # A worker that was killed for memory may have been the victim of another process.

@@ -45,9 +45,9 @@ def recognise(
 ) -> Mistake | None:
     """The mistake that best explains the faults: by its outputs, or else by the judge's word."""
     best, best_share = None, 0.0
-    if suite.sample and _right_in_another_order(suite, calls):
+    if suite.samples and _right_in_another_order(suite, calls):
         return Mistake("swaps_results", _SWAPPED)
-    for mistake in [*suite.mistakes, *(() if suite.sample else _slips(suite))]:
+    for mistake in [*suite.mistakes, *(() if suite.samples else _slips(suite))]:
         share = _share_explained(suite, mistake, calls, faults)
         if share >= SHARE and share > best_share:
             best, best_share = mistake, share
@@ -92,7 +92,7 @@ def _resembles(call: Call, output: Any, case: Case, suite: Suite) -> bool:
         gap = distance(conform(call.value, output), output, case.floor)
     except Wrong:
         return False
-    if suite.sample:
+    if suite.samples:
         return True  # random values have only their shape in common
     # Another route to the same mistake may be less exact, but is still far nearer to it.
     apart = distance(case.expected, output, case.floor)

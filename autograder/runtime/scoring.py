@@ -59,14 +59,14 @@ def _weigh(suite: Suite, batch: Sequence[Call]) -> Verdict:
         counted = [number for number, fault in enumerate(faults) if mistake or not fault]
         share = len(counted) / len(faults)
         credit = mistake.credit if mistake else PARTIAL * share
-        if share <= 0.5 or (suite.sample and not mistake) or not _telling(suite, calls, counted):
+        if share <= 0.5 or (suite.samples and not mistake) or not _telling(suite, calls, counted):
             credit = 0.0
         return Verdict(status, credit, mistake, behaviour=_behaviour(suite, calls))
-    if suite.sample:
-        if fault := suite.fault(suite.sample, extras[0]):
+    if suite.samples:
+        if fault := next(filter(None, map(suite.fault, suite.samples, extras)), None):
             mistake = named(suite, fault.mistake)
             return _blame(mistake) if mistake else Verdict(status, behaviour="distribution")
-        if not _follows_rng(suite, calls, extras[1:]):
+        if not _follows_rng(suite, calls, extras[len(suite.samples) :]):
             return _blame(IGNORES_RNG)
     if any(call.changed for call in batch):
         return _blame(CHANGES_ARGUMENTS)
@@ -128,7 +128,7 @@ def _behaviour(suite: Suite, calls: Sequence[Call]) -> str:
         digest.update(f"|{call.error}".encode())
         for part in arrays_in(call.value):
             digest.update(str(part.shape).encode())
-            if part.dtype.kind == "f" and suite.sample is None:
+            if part.dtype.kind == "f" and not suite.samples:
                 size = np.abs(part[np.isfinite(part)])
                 digest.update(f"{size.max(initial=0):.4g} {size[:3].sum():.4g}".encode())
     return digest.hexdigest()[:12]

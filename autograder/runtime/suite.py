@@ -59,18 +59,18 @@ class Suite:
     mistakes: Sequence[Mistake] = ()
     properties: dict[str, Callable[..., None]] = field(default_factory=dict)
     judge: Callable[..., None] | None = None  # (got, expected, *arguments), raising Wrong
-    sample: Case | None = None  # what a random task's distribution is tested on
+    samples: Sequence[Case] = ()  # what a random task's distribution is tested on
     distribution: Callable[..., None] | None = None  # (results, *arguments), raising Wrong
 
     @cached_property
     def batch(self) -> list[Case]:
-        """The cases, and for a random task its sample and the replays that test `rng`."""
-        if self.sample is None:
+        """The cases, and for a random task its samples and the replays that test `rng`."""
+        if not self.samples:
             return self.cases
         replays = self.cases[-REPLAYS:]
         # Repeated calls already show whether another state gives another result.
-        others = [case.reseeded() for case in replays] if self.sample.repeats == 1 else []
-        return [*self.cases, self.sample, *replays, *others]
+        others = [case.reseeded() for case in replays] if self.samples[0].repeats == 1 else []
+        return [*self.cases, *self.samples, *replays, *others]
 
     @cached_property
     def frame(self) -> bytes:
@@ -79,12 +79,15 @@ class Suite:
     def request(self, cases: Sequence[Case], **flags: Any) -> bytes:
         return request(self.task, [(c.arguments, c.repeats) for c in cases], self.seed, **flags)
 
+    def is_sample(self, case: Case) -> bool:
+        return any(case is sample for sample in self.samples)
+
     def fault(self, case: Case, call: Call) -> Wrong | None:
         """What is wrong with a call, if anything."""
         if call.error:
             return Wrong(call.explanation)
         try:
-            if case is self.sample:
+            if self.is_sample(case):
                 self._check_sample(case, call)
             else:
                 self._check(case, call)

@@ -1,3 +1,4 @@
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,10 @@ def _nine_rows(rng: Rng) -> Inputs:
     return 9, 5
 
 
+def _many_rows(rng: Rng) -> Inputs:
+    return 400, 2
+
+
 def _labels(folds: Folds, n: int) -> Vector:
     """The fold of each row."""
     rows, sizes = np.concatenate(folds), [len(fold) for fold in folds]
@@ -55,9 +60,21 @@ def _is_a_partition(got: Folds, _: Folds, n: int, k: int) -> None:
     _labels(got, n)
 
 
-@kfold_indices.distribution(_nine_rows, repeats=400)
+@kfold_indices.distribution(_nine_rows, _many_rows, repeats=400)
 def _uniform(partitions: list[Folds], n: int, k: int) -> None:
     labels = np.array([_labels(folds, n) for folds in partitions])
+    if not (_halves_are_even(labels) if k == 2 else _pairs_are_even(labels, n, k)):
+        raise Wrong("Some partitions come up far more often than others.", "uneven_partitions")
+
+
+def _halves_are_even(labels: Matrix) -> bool:
+    """How often the last 100 of 400 rows split unevenly. A slightly biased shuffle shows here."""
+    uneven = np.abs(labels[:, -100:].sum(axis=1) - 50) > 5
+    near = sum(comb(100, count) * comb(300, 200 - count) for count in range(45, 56))
+    return plausible(uneven.sum(keepdims=True), len(labels), 1 - near / comb(400, 200))
+
+
+def _pairs_are_even(labels: Matrix, n: int, k: int) -> bool:
     shared: Matrix = labels[:, :, None] == labels[:, None, :]
     if (shared == shared[0]).all():
         name = "no_shuffle" if _in_order(labels[0], k) else "repeats_the_folds"
@@ -65,8 +82,7 @@ def _uniform(partitions: list[Folds], n: int, k: int) -> None:
     # The folds have sizes 2, 2, 2, 2 and 1, so 4 of the 36 pairs share one.
     pairs = shared.sum(axis=0)[np.triu_indices(n, 1)]
     alone = (shared.sum(axis=2) == 1).sum(axis=0)
-    if not (plausible(pairs, len(labels), 4 / 36) and plausible(alone, len(labels), 1 / 9)):
-        raise Wrong("Some partitions come up far more often than others.", "uneven_partitions")
+    return plausible(pairs, len(labels), 4 / 36) and plausible(alone, len(labels), 1 / 9)
 
 
 def _in_order(labels: Vector, k: int) -> bool:
@@ -125,8 +141,8 @@ def repeats_the_folds(n: int, k: int, rng: Rng) -> Any:
 
 
 @kfold_indices.mistake(
-    "Your folds are random, but some partitions can never come up. "
-    "Can any two rows land in the same fold?"
+    "Your folds are random, but some partitions come up more often than others. "
+    "Is every order of the rows equally likely in your shuffle?"
 )
 def uneven_partitions(n: int, k: int, rng: Rng) -> Any:
     return np.array_split(np.roll(np.arange(n), rng.integers(n)), k)

@@ -34,6 +34,10 @@ def _six_rows(rng: Rng) -> Inputs:
     return *labelled_rows(rng, 6, 1), 2
 
 
+def _many_rows(rng: Rng) -> Inputs:
+    return *labelled_rows(rng, 60, 1), 30
+
+
 def _rows(splits: list[Split], X: Matrix, y: Vector) -> Matrix:
     """For each split, the training rows and then the test rows."""
     Xs = np.array([np.concatenate(split[:2]) for split in splits])
@@ -49,7 +53,7 @@ def _uses_each_row_once(got: Split, _: Split, X: Matrix, y: Vector, n_test: int)
     _rows([got], X, y)
 
 
-@train_test_split.distribution(_six_rows, repeats=500)
+@train_test_split.distribution(_six_rows, _many_rows, repeats=500)
 def _uniform(splits: list[Split], X: Matrix, y: Vector, n_test: int) -> None:
     n, rows = len(y), _rows(splits, X, y)
     tested = np.eye(n)[rows[:, -n_test:]].sum(axis=1)
@@ -60,8 +64,12 @@ def _uniform(splits: list[Split], X: Matrix, y: Vector, n_test: int) -> None:
         )
     together = tested.T @ tested
     pairs, both = together[np.triu_indices(n, 1)], n_test * (n_test - 1) / (n * (n - 1))
+    # Pooled over the last rows, a slightly biased shuffle shows. The bound holds for such sums too.
+    last = tested[:, -max(n // 5, 1) :]
     if not (
-        plausible(together.diagonal(), len(rows), n_test / n) and plausible(pairs, len(rows), both)
+        plausible(last.sum(keepdims=True), last.size, n_test / n)
+        and plausible(together.diagonal(), len(rows), n_test / n)
+        and plausible(pairs, len(rows), both)
     ):
         raise Wrong("Some test sets come up far more often than others.", "uneven_splits")
 
@@ -110,8 +118,8 @@ def repeats_a_split(X: Matrix, y: Vector, n_test: int, rng: Rng) -> Any:
 
 
 @train_test_split.mistake(
-    "Your split is random, but some test sets can never come up. "
-    "Can every row be chosen, and together with any other?"
+    "Your split is random, but some test sets come up more often than others. "
+    "Is every row equally likely to be chosen, and together with any other?"
 )
 def uneven_splits(X: Matrix, y: Vector, n_test: int, rng: Rng) -> Any:
     rows = np.roll(np.arange(len(y)), rng.integers(len(y)))

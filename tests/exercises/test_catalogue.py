@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 from scipy import stats
-from support import fitgrade
+from support import fitgrade, grade, new, write_class
 
 from fitgrade import exercises
 from fitgrade.exercises import sampling
@@ -42,3 +42,29 @@ def test_the_bootstrap_test_raises_a_false_alarm_with_a_chance_below_1e_9():
     low, high = sampling.DISTINCT_ROWS
     assert math.isclose(total.sum(), 1)
     assert 0 < uneven + total[:low].sum() + total[high + 1 :].sum() < 1e-9
+
+
+def test_a_slightly_biased_shuffle_is_caught(tmp_path):
+    source = """
+import numpy as np
+def shuffled(n, rng):
+    rows = list(range(n))
+    for i, draw in enumerate(rng.random(n)):
+        j = int({other})
+        rows[i], rows[j] = rows[j], rows[i]
+    return rows
+def kfold_indices(n, k, rng):
+    return np.array_split(shuffled(n, rng), k)
+def train_test_split(X, y, n_test, rng):
+    test, train = np.split(shuffled(len(y), rng), [n_test])
+    return X[train], X[test], y[train], y[test]
+"""
+    swaps = {"fair": "draw * (i + 1)", "any": "draw * n", "never_itself": "draw * i"}
+    folder = new(tmp_path / "hw", "--tasks", "kfold_indices,train_test_split")
+    sources = {name: source.format(other=other) for name, other in swaps.items()}
+    results = grade(folder, write_class(tmp_path / "class", sources))
+    assert {name: r["score"] for name, r in results.items()} == {
+        "fair": 6,
+        "any": 3,
+        "never_itself": 3,
+    }

@@ -28,7 +28,7 @@ def freeze(suite: Suite, code: str, properties: Sequence[str]) -> bytes:
     """`code` defines the judge, the distribution check and the properties so described."""
     content = {field.name: getattr(suite, field.name) for field in fields(suite)} | {
         "cases": [_case(case) for case in suite.cases],
-        "sample": suite.sample and _case(suite.sample),
+        "samples": [_case(case) for case in suite.samples],
         "mistakes": [[m.name, m.hint, m.credit, bool(m.output)] for m in suite.mistakes],
         "properties": list(properties),
         "judge": None,
@@ -60,7 +60,7 @@ def thaw(data: bytes) -> Suite:
 
     thawed = {
         "cases": cases,
-        "sample": content["sample"] and Case(*content["sample"]),
+        "samples": [Case(*case) for case in content["samples"]],
         "mistakes": [
             Mistake(name, hint, credit, partial(output, number) if has_output else None)
             for number, (name, hint, credit, has_output) in enumerate(content["mistakes"])
