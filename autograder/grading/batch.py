@@ -24,14 +24,15 @@ def grade_class(
     trusted: bool = False,
     sandbox: Sandbox | None = None,
 ) -> Iterator[tuple[int, Result]]:
-    """Yield each (position, result) once. A `sandbox` that is warm already serves a lone job."""
-    cases = Cases(assignment)
-    make_grader = partial(Grader, assignment, cases, private, trusted=trusted)
-    if len(work) == 1:
-        make_grader = partial(make_grader, sandbox=sandbox)
-    else:
-        _build_hidden_cases(assignment, cases, (submission for submission, _ in work))
-    yield from retrying_stalls(partial(pool.run, make_grader, grade_job), work, jobs)
+    """Yield each (position, result) once. A `sandbox` that was started early is used first."""
+    cases, early = Cases(assignment), iter([sandbox])
+
+    def make_grader() -> Grader:
+        return Grader(assignment, cases, private, trusted=trusted, sandbox=next(early, None))
+
+    prepare = partial(_build_hidden_cases, assignment, cases, work)
+    run = partial(pool.run, make_grader, grade_job, prepare=prepare)
+    yield from retrying_stalls(run, work, jobs)
 
 
 def retrying_stalls(
@@ -55,11 +56,9 @@ def grade_job(grader: Grader, job: Job) -> Result:
     return grader.grade(submission, shared_stamp=shared_stamp)
 
 
-def _build_hidden_cases(
-    assignment: Assignment, cases: Cases, submissions: Iterable[Submission]
-) -> None:
+def _build_hidden_cases(assignment: Assignment, cases: Cases, work: Sequence[Job]) -> None:
     """Before the processes fork, so that each suite is built once."""
-    for submission in submissions:
+    for submission, _ in work:
         variant = assignment.variant_of(submission.students[0])
         for task in variant.tasks:
             if task in assignment.functions:

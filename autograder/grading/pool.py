@@ -6,8 +6,9 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from contextlib import ExitStack
 from itertools import islice
-from multiprocessing.util import Finalize
+from multiprocessing.queues import SimpleQueue
 from typing import Any, TypeVar
 
 from fitgrade.autograder.grading.engine import Grader
@@ -27,13 +28,17 @@ def run(
     function: Callable[[Grader, T], R],
     items: Sequence[T],
     jobs: int | None = None,
+    prepare: Callable[[], None] = lambda: None,
 ) -> Iterator[tuple[int, R]]:
     """Yield (position, result) as each item is done. The processes are forks, so they share
-    whatever cases have been built already, and only results are pickled.
+    the cases that `prepare` builds while the sandboxes warm up, and only results are pickled.
     """
     jobs = min(jobs or cores(), len(items))
     if jobs > 1 and sys.platform == "linux":
-        yield from _run_forked(make_grader, function, items, jobs)
+        with ExitStack() as stack:
+            graders = [stack.enter_context(make_grader()) for _ in range(jobs)]
+            prepare()
+            yield from _run_forked(graders, function, items)
     elif items:
         with make_grader() as grader:
             for position, item in enumerate(items):
@@ -41,15 +46,15 @@ def run(
 
 
 def _run_forked(
-    make_grader: Callable[[], Grader],
-    function: Callable[[Grader, T], R],
-    items: Sequence[T],
-    jobs: int,
+    graders: list[Grader], function: Callable[[Grader, T], R], items: Sequence[T]
 ) -> Iterator[tuple[int, R]]:
-    context = multiprocessing.get_context("fork")
+    context, jobs = multiprocessing.get_context("fork"), len(graders)
+    unclaimed: SimpleQueue[int] = context.SimpleQueue()
+    for number in range(jobs):
+        unclaimed.put(number)
     waiting = iter(range(len(items)))
     running: set[Future[tuple[int, R]]] = set()
-    with ProcessPoolExecutor(jobs, context, _begin, (make_grader, function, items)) as pool:
+    with ProcessPoolExecutor(jobs, context, _begin, (graders, unclaimed, function, items)) as pool:
         while True:
             running |= {pool.submit(_do, n) for n in islice(waiting, 3 * jobs - len(running))}
             if not running:
@@ -58,15 +63,12 @@ def _run_forked(
             yield from (future.result() for future in done)
 
 
-def _begin(make_grader: Callable[[], Grader], function: Any, items: Sequence[Any]) -> None:
+def _begin(graders: list[Grader], unclaimed: "SimpleQueue[int]", function: Any, items: Any) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    _job.update(make_grader=make_grader, function=function, items=items)
+    _job.update(grader=graders[unclaimed.get()], function=function, items=items)
 
 
 def _do(position: int) -> tuple[int, Any]:
-    if "grader" not in _job:
-        _job["grader"] = _job["make_grader"]()
-        Finalize(None, _job["grader"].__exit__, exitpriority=0)
     return position, _job["function"](_job["grader"], _job["items"][position])
 
 

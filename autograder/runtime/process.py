@@ -101,7 +101,7 @@ def _asleep(pid: int) -> bool:
 
 
 class Heartbeat:
-    """A count of calls, in memory that a worker shares with its watchdog."""
+    """A count, in memory that is shared with a watchdog."""
 
     def __init__(self, fileno: int = -1) -> None:
         self._memory = mmap.mmap(fileno, 8)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from ..errors import UserError
-from ..runtime.process import WORKER_ENVIRONMENT, Ending, Limits, Process
+from ..runtime.process import WORKER_ENVIRONMENT, Ending, Heartbeat, Limits, Process
 from .messages import MAX_BYTES, Answer, Order
 from .scratch import remove
 
@@ -105,8 +106,14 @@ class _Parent:
         self._tested = self._closed = False
         self._folder = Path(tempfile.mkdtemp(prefix="fitgrade-")).resolve()
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        # Only the self-test's worker reads this file: paths can name students.
-        with theirs, tempfile.TemporaryFile(dir=self._folder) as closed_paths:
+        with (
+            theirs,
+            tempfile.TemporaryFile(dir=self._folder) as closed_paths,
+            tempfile.TemporaryFile(dir=self._folder) as turns,
+        ):
+            turns.truncate(8)
+            self.turns = Heartbeat(turns.fileno())  # odd while a task's budget runs
+            # Only the self-test's worker reads this file: paths can name students.
             closed_paths.write(b"\0".join(map(os.fsencode, [*private, *_always_private()])))
             closed_paths.seek(0)
             settings = {
@@ -115,13 +122,14 @@ class _Parent:
                 "grader": os.getpid(),
                 "control": theirs.fileno(),
                 "closed_paths": closed_paths.fileno(),
+                "turns": turns.fileno(),
             }
             arguments = [str(_AUTOGRADER), json.dumps(settings), *_import_path()]
             self._process = subprocess.Popen(
                 [sys.executable, "-s", "-c", _BOOTSTRAP, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno(), closed_paths.fileno()],
+                pass_fds=[theirs.fileno(), closed_paths.fileno(), turns.fileno()],
                 cwd=self._folder,
                 env=_environment(),
                 start_new_session=True,  # no terminal, and Ctrl-C leaves it time to clean up
@@ -131,21 +139,22 @@ class _Parent:
 
     def await_self_test(self) -> None:
         if not self._tested:
-            self.answer()
+            self._answer()
             self._tested = True
 
     def is_lost(self) -> bool:
-        return self._closed or (self._tested and not self.tell(Order.REST))
+        if self._closed or not self._tested:
+            return self._closed
+        hang_up = select.poll()
+        hang_up.register(self._control, select.POLLHUP)
+        return bool(hang_up.poll(0))
 
-    def tell(self, order: Order, descriptors: Sequence[int] = ()) -> bool:
-        """Send an order. If the parent is gone, the next `answer` raises."""
-        try:
+    def ask(self, order: Order, descriptors: Sequence[int] = ()) -> str:
+        with suppress(OSError):  # the parent is gone, which its answer will show
             socket.send_fds(self._control, [order.value, b"%d" % os.getpid()], descriptors)
-        except OSError:
-            return False
-        return True
+        return self._answer()
 
-    def answer(self) -> str:
+    def _answer(self) -> str:
         try:
             message = self._control.recv(MAX_BYTES)
         except OSError:
@@ -211,8 +220,7 @@ class _Worker:
         self.requests: BinaryIO = os.fdopen(requests, "wb")
         self.replies: BinaryIO = os.fdopen(replies, "rb")
         try:
-            parent.tell(Order.START, [their_requests, their_replies])
-            parent.answer()
+            parent.ask(Order.START, [their_requests, their_replies])
         except BaseException:
             self._close_pipes()
             raise
@@ -222,24 +230,19 @@ class _Worker:
 
     @contextmanager
     def watch(self) -> Iterator[None]:
-        self._tell(Order.WATCH)
+        self._parent.turns.beat()
         try:
             yield
         finally:
-            self._tell(Order.REST)
+            self._parent.turns.beat()
 
     def end(self) -> Ending:
         if self._ending is None:
             try:
-                self._tell(Order.END)
-                self._ending = cast(Ending, self._parent.answer())
+                self._ending = cast(Ending, self._parent.ask(Order.END))
             finally:
                 self._close_pipes()
         return self._ending
-
-    def _tell(self, order: Order) -> None:
-        if self._ending is None:  # or it would reach this worker's successor
-            self._parent.tell(order)
 
     def _close_pipes(self) -> None:
         for pipe in (self.requests, self.replies):

@@ -9,8 +9,6 @@ class Order(Enum):
     """The first byte of an order; the ID of the sending process follows."""
 
     START = b"S"  # comes with the worker's two pipes; answered once the worker is confined
-    WATCH = b"W"
-    REST = b"R"
     END = b"E"  # answered with the worker's ending
 
 

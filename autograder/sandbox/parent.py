@@ -59,6 +59,7 @@ class _Parent:
         gc.disable()  # imports make little garbage, so looking for it is wasted time
         compiling = in_child(lambda _: syscalls.compile_filter())
         self._limits = Limits(**settings["limits"])
+        self._turns = Heartbeat(settings["turns"])
         self._scratch = Scratch(folder / "root" / "scratch")
         os.environ["HOME"] = os.environ["TMPDIR"] = str(self._scratch.path)
         readable = packages.load(settings["allow"])
@@ -108,27 +109,22 @@ class _Parent:
             while os.getppid() == grader:
                 if not orders.poll(1000 * (worker.until_look() if worker else _IDLE_SECONDS)):
                     if worker:
-                        worker.look()
+                        worker.look(self._limits, self._turns.count())
                     continue
                 message, pipes, _, _ = socket.recv_fds(control, MAX_BYTES, 2)
                 if not message:
                     return
-                order = Order(message[:1])
-                if order is Order.START:
-                    worker = self._fork(*pipes)
+                if Order(message[:1]) is Order.START:
+                    worker = self._fork(int(message[1:]), *pipes)
                     _send(control, Answer.DONE)
-                elif worker and order is Order.END:
+                elif worker:
                     ended, worker = worker, None
                     _send(control, Answer.DONE, ended.end())
-                elif worker and order is Order.WATCH:
-                    worker.watch(self._limits, client=int(message[1:]))
-                elif worker:
-                    worker.rest()
         finally:
             if worker:
                 worker.end()
 
-    def _fork(self, requests: int, replies: int) -> "_Worker":
+    def _fork(self, client: int, requests: int, replies: int) -> "_Worker":
         heartbeat = Heartbeat()
         status_reader, status = os.pipe()
         pid = os.fork()
@@ -143,10 +139,11 @@ class _Parent:
         os.close(status_reader)
         if report != Answer.DONE.value:
             raise OSError(f"a worker could not be confined: {report.decode(errors='replace')}")
-        return _Worker(pid, heartbeat, self._scratch)
+        return _Worker(pid, client, heartbeat, self._scratch)
 
     def _become_worker(self, requests: int, replies: int, status: int, beats: Heartbeat) -> None:
         try:
+            self._turns.close()  # or the worker could stop its own clock
             self._walls.enter(keep=[requests, replies, status])
         except Exception as error:
             os.write(status, repr(error).encode())
@@ -161,24 +158,23 @@ class _Parent:
 class _Worker:
     """A live worker, as its watchdog sees it."""
 
-    def __init__(self, pid: int, heartbeat: Heartbeat, scratch: Scratch) -> None:
-        self._pid, self._heartbeat, self._scratch = pid, heartbeat, scratch
+    def __init__(self, pid: int, client: int, heartbeat: Heartbeat, scratch: Scratch) -> None:
+        self._pid, self._client, self._heartbeat, self._scratch = pid, client, heartbeat, scratch
+        self._turn = 0
         self._budget: Budget | None = None
         self._ending: Ending | None = None
         self._looked = time.monotonic()
 
-    def watch(self, limits: Limits, client: int) -> None:
-        self._budget = Budget(limits, self._pid, client, self._heartbeat.count())
-
-    def rest(self) -> None:
-        self._budget = None
-
     def until_look(self) -> float:
         return max(0, self._looked + TICK_SECONDS - time.monotonic())
 
-    def look(self) -> None:
-        """Kill the worker if it is past a limit."""
+    def look(self, limits: Limits, turn: int) -> None:
+        """Kill the worker if it is past a limit. Each odd turn has a budget of its own."""
         if self._ending is None and not self._is_dead():
+            if turn != self._turn:
+                self._turn, self._budget = turn, None
+            elif turn % 2 and self._budget is None:  # most tasks are done before a second look
+                self._budget = Budget(limits, self._pid, self._client, self._heartbeat.count())
             self._ending = self._overrun()
             if self._ending:
                 os.kill(self._pid, signal.SIGKILL)

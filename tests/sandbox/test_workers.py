@@ -206,6 +206,11 @@ def test_a_worker_holds_only_its_pipes_and_the_null_device():
         assert outcome(sandbox.start, body) == "cccpp"
 
 
+def test_a_worker_shares_no_memory_but_its_heartbeat(roomy):
+    with session(roomy.start, "return os.getpid()") as call:
+        assert Path(f"/proc/{call()}/maps").read_text().count(" rw-s ") == 1
+
+
 def test_nothing_private_is_in_a_workers_memory(tmp_path, monkeypatch):
     def memory(pid):
         for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
