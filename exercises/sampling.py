@@ -87,6 +87,11 @@ def check_bootstrap(rows: Matrix) -> None:
         )
     if not plausible(counts, rows.size, 0.1):
         raise Wrong(f"The ten rows were drawn {counts.tolist()} times.", "uneven_draws")
+    if np.ptp(counts) <= 2:  # independent draws are this even with a chance of about 5e-12
+        raise Wrong(
+            f"Over {RESAMPLES} resamples, all rows come up equally often. "
+            "Each resample must be drawn independently of the others."
+        )
     if not DISTINCT_ROWS[0] <= distinct <= DISTINCT_ROWS[1]:
         raise Wrong(
             f"A resample of ten rows should hold 6.5 different ones on average, and yours hold "

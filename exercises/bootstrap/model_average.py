@@ -132,6 +132,11 @@ def no_intercept(W: Matrix, X: Matrix, *, intercept: Intercept) -> Any:
     return X @ split(W.mean(axis=0), intercept)[1]
 
 
+@model_average.mistake("You average the slopes but add up the intercepts. Both are averaged.")
+def sums_intercepts(W: Matrix, X: Matrix, *, intercept: Intercept) -> Any:
+    return no_intercept(W, X, intercept=intercept) + split(W.sum(axis=0), intercept)[0]
+
+
 @model_average.mistake(_ONE_MODEL, name="one_model")
 def _first(W: Matrix, X: Matrix, *, intercept: Intercept) -> Any:
     return predict(X, W[0], intercept=intercept)

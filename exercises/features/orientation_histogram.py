@@ -177,6 +177,24 @@ def range_from_data(image: Matrix, bins: int, *, votes: Votes) -> Any:
     return np.histogram(_turns(image) % 1, bins, weights=weights)[0]
 
 
+@orientation_histogram.mistake(
+    "Each bin keeps only one vote. `totals[indices] += votes` adds once for an index that "
+    "repeats: use `np.add.at`, `np.bincount` or a loop."
+)
+def loses_repeats(image: Matrix, bins: int, *, votes: Votes) -> Any:
+    totals = np.zeros(bins)
+    weights = np.hypot(*_gradients(image)) if votes == "magnitude" else 1
+    totals[(_turns(image) % 1 * bins).astype(int)] += weights
+    return totals
+
+
+@orientation_histogram.mistake(
+    "Your histogram ends at the last bin that got a vote. `np.bincount` takes a `minlength`."
+)
+def drops_empty_bins(image: Matrix, bins: int, *, votes: Votes) -> Any:
+    return np.trim_zeros(orientation_histogram(image, bins, votes=votes), "b")
+
+
 _SCALED = "You normalise the histogram. Return the totals as they are."
 
 

@@ -95,6 +95,15 @@ def takes_root(w: Vector, *, intercept: Intercept) -> Any:
     return np.linalg.norm(split(w, intercept)[1])
 
 
+@complexity.mistake(
+    "You return the Euclidean length, which is the default of `np.linalg.norm`. "
+    "This measure adds up absolute values.",
+    measure=["l1"],
+)
+def euclidean_norm(w: Vector, *, intercept: Intercept) -> Any:
+    return takes_root(w, intercept=intercept)
+
+
 @complexity.mistake("You halve the sum, which the statement does not.", measure=["l2"])
 def halves(w: Vector, *, intercept: Intercept) -> Any:
     return complexity(w, measure="l2", intercept=intercept) / 2

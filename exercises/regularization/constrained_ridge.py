@@ -46,7 +46,7 @@ def constrained_ridge(
 
     Return one array of shape (p + 1,), with {{ intercept }} and the slopes in the order of the
     columns. The data is small and well conditioned, so a search for the right ridge penalty
-    (which may be as large as 10,000) will do, and so will projected gradient descent.
+    (on RSS, it may be as large as 10,000) will do, and so will projected gradient descent.
 
     Accuracy: the left side of the constraint may exceed c by at most 1e-4 of c, and your RSS may
     exceed the minimum by at most 1e-4 of it.

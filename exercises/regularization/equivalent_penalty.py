@@ -12,6 +12,7 @@ from fitgrade.autograder.authoring import (
     Wrong,
     close,
     integers,
+    redraw_unless,
     sampled_from,
     task,
 )
@@ -40,7 +41,7 @@ def equivalent_penalty(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball
 
     Return one number, the lam >= 0 at which they are the same. It is 0 if the least-squares
     slopes already satisfy the constraint. Otherwise search for it: ‖slopes‖ falls steadily as
-    lam grows, and lam may be as large as 100,000.
+    lam grows, and lam lies between 0.05 and {{ "100,000" if loss.value == "sum" else "10,000" }}.
 
     Accuracy: 1e-3 of the true lam. Where that is 0, anything up to 1e-4 counts as 0.
 
@@ -54,8 +55,11 @@ def equivalent_penalty(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball
     p=sampled_from([2, 1, 3, 4, 5]),
     overshoot=sampled_from([*shared.OVERSHOOTS, 1500.0]),
 )
-def _inputs(rng: Rng, n: int, p: int, overshoot: float, *, ball: Ball) -> Inputs:
-    return shared.ball_problem(rng, n, p, overshoot, ball)
+def _inputs(rng: Rng, n: int, p: int, overshoot: float, *, loss: Loss, ball: Ball) -> Inputs:
+    X, y, c = shared.ball_problem(rng, n, p, overshoot, ball)
+    lam = equivalent_penalty(X, y, c, loss=loss, ball=ball)
+    redraw_unless(lam == 0 or 0.05 < lam < (1e5 if loss == "sum" else 1e4))
+    return X, y, c
 
 
 @equivalent_penalty.judge
@@ -109,6 +113,11 @@ def no_intercept(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball) -> A
     return penalty_for(X, y, radius(c, ball)) / divisor(len(X), loss)
 
 
+@equivalent_penalty.mistake(shared.NO_INTERCEPT, name="no_intercept")
+def _centres_only_y(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball) -> Any:
+    return no_intercept(X, y - y.mean(), c, loss=loss, ball=ball)
+
+
 @equivalent_penalty.mistake("Your penalty and your constraint include the intercept. It is free.")
 def constrains_intercept(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball) -> Any:
     return no_intercept(with_ones(X, "first"), y, c, loss=loss, ball=ball)
@@ -147,6 +156,16 @@ def _up_to_one(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball) -> Any
 @equivalent_penalty.mistake(_CAPPED, name="search_too_narrow", loss=["sum"])
 def _up_to_ten(X: Matrix, y: Vector, c: float, *, ball: Ball) -> Any:
     return min(equivalent_penalty(X, y, c, loss="sum", ball=ball), 10)
+
+
+@equivalent_penalty.mistake(_CAPPED, name="search_too_narrow")
+def _up_to_a_hundred(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball) -> Any:
+    return min(equivalent_penalty(X, y, c, loss=loss, ball=ball), 100)
+
+
+@equivalent_penalty.mistake(_CAPPED, name="search_too_narrow", loss=["sum"])
+def _up_to_a_thousand(X: Matrix, y: Vector, c: float, *, ball: Ball) -> Any:
+    return min(equivalent_penalty(X, y, c, loss="sum", ball=ball), 1000)
 
 
 @equivalent_penalty.mistake(shared.FACTOR_OF_TWO, name="factor_of_two", loss=["sum", "mean"])

@@ -192,6 +192,16 @@ def hard_threshold(X: Matrix, y: Vector, lam: float, *, loss: Loss, intercept: I
     return _fit(X, y, lam, loss, intercept, "hard")
 
 
+@lasso.mistake(
+    "You threshold the least-squares slopes once. That gives the lasso only for uncorrelated "
+    "columns of one scale: here, each slope has to be refitted as the others shrink."
+)
+def thresholds_ols(X: Matrix, y: Vector, lam: float, *, intercept: Intercept) -> Any:
+    slopes = ols(X, y, intercept="first")[1:]
+    slopes = slopes - np.clip(slopes, -lam, lam)
+    return join(np.mean(y - X @ slopes), slopes, intercept)
+
+
 @lasso.mistake("None of your slopes is negative. The threshold must treat both signs alike.")
 def one_sided(X: Matrix, y: Vector, lam: float, *, loss: Loss, intercept: Intercept) -> Any:
     return _fit(X, y, lam, loss, intercept, "positive")

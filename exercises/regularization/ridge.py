@@ -37,7 +37,7 @@ def ridge(X: Matrix, y: Vector, lam: float, *, loss: Loss, intercept: Intercept)
 
     Return one array of shape (p + 1,), with {{ intercept }} and the slopes in the order of the
     columns. The scale of the columns may be anywhere from 0.001 to 1000, so solve for the weights
-    directly.
+    directly. With a column of ones, X has a condition number of at most 5,000.
 
     This is Tikhonov regularization: it accepts a little bias in return for less variance.
     """

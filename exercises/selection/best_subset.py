@@ -170,6 +170,7 @@ _PLANS: list[shared.Plan] = [
     (6, 3, [_forward, goes_backward]),
     (7, 4, [_forward]),
     (10, 2, []),
+    (10, 4, [_forward]),
 ]
 
 
