@@ -1,6 +1,7 @@
 """An assignment's hidden and public cases, built once for each task and its options."""
 
 import inspect
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -27,7 +28,7 @@ class BrokenTask(UserError):
 class _Frozen(Stored):
     """What Hypothesis drew, which another version of it would not draw again."""
 
-    builders: dict[str, str]  # a digest of each task's `inputs` function
+    builders: dict[str, str]  # a digest of each task's `inputs` function and its ranges
     draws: dict[str, list[draws.Draw]]
 
 
@@ -97,4 +98,6 @@ def _freeze(assignment: Assignment) -> dict[str, list[draws.Draw]]:
 
 def _builder(task: AnyTask) -> str:
     assert task.build_inputs is not None
-    return digest(inspect.getsource(task.build_inputs))[:16]
+    # A constant may set a range from elsewhere. Hypothesis's wording around the values may change.
+    values = re.findall(r"-?\b\d+\b|'.*?'", repr(task.strategies))
+    return digest(inspect.getsource(task.build_inputs), values)[:16]

@@ -77,3 +77,13 @@ def test_a_hand_in_that_lies_in_the_folder_is_not_run_as_a_task(tmp_path):
     (folder / "ada.py").write_text(f"{BLOCKS[0]}\nopen({str(trace)!r}, 'w')\n")
     assert grade(folder, folder / "ada.py")["ada"]["score"] == 0
     assert not trace.exists()
+
+
+def test_sizes_are_drawn_again_when_a_constant_behind_them_is_edited(tmp_path):
+    source = "LONGEST = 40\n" + BLOCKS[0].replace("integers(3, 40)", "integers(3, LONGEST)")
+    folder = assignment(tmp_path, source)
+    only_short = solution(folder).replace("np.abs(x - ", "np.abs(x[:40] - ")
+    hand_ins = write_class(tmp_path / "class", {"ada": only_short})
+    assert grade(folder, hand_ins)["ada"]["score"] == 3
+    (folder / "tasks.py").write_text(source.replace("LONGEST = 40", "LONGEST = 400"))
+    assert grade(folder, hand_ins)["ada"]["score"] < 3

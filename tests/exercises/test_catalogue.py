@@ -41,7 +41,9 @@ def test_the_bootstrap_test_raises_a_false_alarm_with_a_chance_below_1e_9():
         total = np.convolve(total, one)
     low, high = sampling.DISTINCT_ROWS
     assert math.isclose(total.sum(), 1)
-    assert 0 < uneven + total[:low].sum() + total[high + 1 :].sum() < 1e-9
+    # Counts within 2 of each other come in under 3 * 3**10 ways, none likelier than all equal.
+    even = 3 * 3**10 * stats.multinomial.pmf([sampling.RESAMPLES] * 10, draws, [0.1] * 10)
+    assert 0 < even + uneven + total[:low].sum() + total[high + 1 :].sum() < 1e-9
 
 
 def test_a_slightly_biased_shuffle_is_caught(tmp_path):
@@ -68,3 +70,24 @@ def train_test_split(X, y, n_test, rng):
         "any": 3,
         "never_itself": 3,
     }
+
+
+def test_a_balanced_bootstrap_is_caught(tmp_path):
+    source = """
+import numpy as np
+def bootstrap_se(x, statistic, B, rng):
+    return np.std([statistic(resample) for resample in {resamples}], ddof={ddof})
+"""
+    ways = {
+        "plain": "rng.choice(x, (B, len(x)))",
+        "balanced": "rng.permutation(np.tile(x, B)).reshape(B, -1)",
+    }
+    sources = {
+        f"{name}{ddof}": source.format(resamples=way, ddof=ddof)
+        for name, way in ways.items()
+        for ddof in (0, 1)
+    }
+    folder = new(tmp_path / "hw", "--tasks", "bootstrap_se", "--fixed")
+    results = grade(folder, write_class(tmp_path / "class", sources))
+    passed = [name for name, r in results.items() if r["score"] == r["max_score"]]
+    assert passed in (["plain0"], ["plain1"])
