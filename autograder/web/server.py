@@ -12,14 +12,13 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-import waitress
-
 from fitgrade.autograder.assignment import cases
 from fitgrade.autograder.assignment.folder import SETTINGS_FILE, Assignment
 from fitgrade.autograder.errors import UserError
 from fitgrade.autograder.sandbox import Sandbox
 from fitgrade.autograder.web import courses
-from fitgrade.autograder.web.app import MAX_REQUEST_BYTES, create_app
+from fitgrade.autograder.web.app import create_app
+from fitgrade.autograder.web.connections import http_server
 from fitgrade.autograder.web.lanes import Lanes
 from fitgrade.autograder.web.platforms import origin
 from fitgrade.autograder.web.scores import SCOPE
@@ -61,17 +60,7 @@ def serve(
         tool = Tool(served, lanes, State(home), url or origin(address), preview=preview)
         tool.start()
         print(_instructions(tool, address, home), flush=True)
-        waitress.serve(
-            create_app(tool),
-            sockets=[listener],
-            threads=16,
-            connection_limit=800,
-            asyncore_use_poll=True,
-            channel_timeout=30,
-            max_request_body_size=2 * MAX_REQUEST_BYTES,  # below this, our own page explains
-            clear_untrusted_proxy_headers=False,  # none is trusted, but a preview looks for them
-            ident="fitgrade",
-        )
+        http_server(create_app(tool), listener).run()
 
 
 def _scratch_copy(assignment: Assignment, parent: Path) -> Assignment:
