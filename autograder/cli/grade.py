@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     folder, paths, student = arguments.folder, arguments.paths, arguments.student
     jobs, scheduler = arguments.jobs, arguments.scheduler
-    early = _early_sandbox(folder, paths) if scheduler is None else None
+    early = _early_sandbox(folder, paths, student) if scheduler is None else None
     with early or nullcontext() as sandbox:
         from fitgrade.autograder.assignment.folder import load
         from fitgrade.autograder.cli.results import print_json, print_results
@@ -71,6 +71,10 @@ def grade_paths(
     return Graded(book.extended(), attempts, {each.student: each for each in standings})
 
 
-def _early_sandbox(folder: Path, paths: Sequence[Path]) -> Sandbox:
+def _early_sandbox(folder: Path, paths: Sequence[Path], student: str | None) -> Sandbox | None:
+    """For what looks like one hand-in. A class has a sandbox on each core, or needs none."""
+    is_code = len(paths) == 1 and paths[0].suffix.lower() in (".py", ".ipynb")
+    if not (student or is_code) or not all(path.exists() for path in paths):
+        return None
     settings = read_settings(folder / SETTINGS_FILE)
     return Sandbox(settings.worker_limits, settings.packages, [folder, *paths])

@@ -33,7 +33,7 @@ def grade_pending(
 ) -> None:
     """Grade `attempts`, by default the stale ones, then any whose stamp proved to be shared.
 
-    `batch` is `grade_class` with its options. With nothing to do, it is not called.
+    `batch` is `grade_class` with its options. With nothing to do, no sandbox is started.
     """
     batch = batch or partial(grade_class, book.assignment)
     attempts = book.pending(retry=False) if attempts is None else attempts

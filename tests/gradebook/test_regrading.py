@@ -26,14 +26,14 @@ def _(rng, n):
 '''
 
 
-def test_unchanged_hand_ins_print_the_same_and_start_no_worker(course, tmp_path, monkeypatch):
+def test_unchanged_hand_ins_print_the_same_and_start_no_sandbox(course, tmp_path, monkeypatch):
     course.create(roster="ada\nbob\ncy\ndee\n")
     sources = {"ada": course.right(), "bob": "def ols(X, y): return 1", "cy": "", "eve": "x = 1"}
     folder = write_class(tmp_path / "class", sources)
     fresh = course.run("grade", folder, "--json").out
     assert json.loads(fresh)["missing"] == ["dee"]
 
-    monkeypatch.setattr(Sandbox, "start", lambda *_: pytest.fail("a worker was started"))
+    monkeypatch.setattr(Sandbox, "__init__", lambda *_: pytest.fail("a sandbox was started"))
     course.set('policy.count = "best"\nfeedback.after_deadline = "hints"')
     assert course.run("grade", folder, "--json").out == fresh
     assert "No hand-in: dee" in course.run("grade", folder).out
