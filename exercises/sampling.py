@@ -9,9 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from fitgrade.autograder.authoring import Inputs, Matrix, Rng, Vector, Wrong, close, tidy
+from fitgrade.exercises.datasets import whole_numbers
 
 FALSE_ALARM = 1e-10  # of one call of `plausible`
 RESAMPLES = 500  # of ten rows, in a test of the bootstrap
+PAIRS = 40  # resamples of two rows
 DISTINCT_ROWS = (3_112, 3_400)  # summed over them; outside it with a chance below 1e-10
 
 
@@ -21,8 +23,21 @@ def labelled_rows(rng: Rng, n: int, p: int) -> tuple[Matrix, Vector]:
     return X, tidy(rng.permutation(n) + rng.uniform(1.1, 1.9, n))
 
 
+def repeating_rows(rng: Rng, n: int, p: int) -> tuple[Matrix, Vector]:
+    """Rows that share their y, their X, or both."""
+    X = whole_numbers(rng, n, p)
+    y = whole_numbers(rng, n, 1)[:, 0]
+    y[3], y[-1] = 0, 7
+    return X, y
+
+
 def ten_rows(rng: Rng) -> Inputs:
     return labelled_rows(rng, 10, 1)
+
+
+def two_rows(rng: Rng) -> Inputs:
+    """So few that an answer which avoids unlucky draws shows. They share their y."""
+    return np.array([[rng.integers(2, 5)], [0.0]]), np.full(2, rng.integers(2, 9), float)
 
 
 def plausible(counts: Vector, trials: int, chance: float) -> bool:
@@ -32,42 +47,59 @@ def plausible(counts: Vector, trials: int, chance: float) -> bool:
     return bool(trials * divergence.max() < math.log(2 * counts.size / FALSE_ALARM))
 
 
+def _nearest(drawn: Matrix, values: Vector) -> Matrix:
+    order = values.argsort(kind="stable")
+    ordered = values[order]
+    return order[(ordered[1:] + ordered[:-1]).searchsorted(2 * drawn)]
+
+
 def positions(drawn: Matrix, values: Vector) -> Matrix:
     """Where each drawn value is among the distinct `values`."""
-    order = values.argsort()
-    ordered = values[order]
-    found: Matrix = order[(ordered[1:] + ordered[:-1]).searchsorted(2 * drawn)]
+    found = _nearest(drawn, values)
     if not close(drawn, values[found], 1e-6):
         raise Wrong("Some of the values that you drew are not in the data.")
     return found
 
 
 def paired_rows(Xs: Matrix, ys: Matrix, X: Matrix, y: Vector) -> Matrix:
-    """Which original row each drawn row is."""
-    rows = positions(ys, y)
-    originals = X[rows]
-    if Xs.shape != originals.shape:
+    """Which original row each drawn row is. Of equal rows, it is always the same one."""
+    if Xs.shape != (*ys.shape, X.shape[1]):
         raise Wrong("The drawn X and y do not have matching shapes.")
-    if not close(Xs, originals, 1e-6):
+    # By y, and where that repeats by X, which is then whole: these sums are exact.
+    weights = 16.0 ** -np.arange(4, X.shape[1] + 4)
+    rows = _nearest(ys + Xs @ weights, y + X @ weights)
+    if not (close(ys, y[rows], 1e-6) and close(Xs, X[rows], 1e-6)):
+        positions(ys, y)
         raise Wrong("The rows of X are no longer with their own y.", "unpairs_rows")
     return rows
 
 
-def resamples(rows: Matrix, B: int, n: int) -> Vector:
+def resamples(drawn: Matrix, original: Vector, B: int) -> Vector:
     """Which of a callback's calls were the B resamples. One on the original data is left out."""
-    if rows.shape[1] != n:
-        raise Wrong(f"A resample has {rows.shape[1]} rows, not n = {n}.", "wrong_size")
-    calls = np.arange(len(rows))
-    if len(rows) == B + 1:
-        calls = np.delete(calls, np.flatnonzero((rows == np.arange(n)).all(axis=1))[:1])
+    n = len(original)
+    if drawn.shape[1] != n:
+        raise Wrong(f"A resample has {drawn.shape[1]} rows, not n = {n}.", "wrong_size")
+    calls = np.arange(len(drawn))
+    if len(drawn) == B + 1:
+        calls = np.delete(calls, np.flatnonzero((drawn == original).all(axis=1))[:1])
     if len(calls) != B:
         name = "wrong_count" if abs(len(calls) - B) == 1 and len(calls) > 1 else None
-        raise Wrong(f"The callback was called {len(rows)} times, for B = {B}.", name)
+        raise Wrong(f"The callback was called {len(drawn)} times, for B = {B}.", name)
     return calls
 
 
 def check_bootstrap(rows: Matrix) -> None:
-    """Test RESAMPLES resamples of ten rows."""
+    """Test RESAMPLES resamples of ten rows, or PAIRS or more of two."""
+    if rows.shape[1] == 10:
+        _check_tens(rows)
+    elif not plausible(np.sum(rows[:, 0] == rows[:, 1], keepdims=True), len(rows), 0.5):
+        raise Wrong(
+            "Half of the resamples of two rows should hold one row twice. "
+            "Keep every resample, whatever it holds."
+        )
+
+
+def _check_tens(rows: Matrix) -> None:
     ordered = np.sort(rows, axis=1)
     distinct = len(rows) + np.count_nonzero(np.diff(ordered))
     counts = np.bincount(rows.ravel(), minlength=10)

@@ -15,6 +15,7 @@ from fitgrade.autograder.authoring import (
 )
 from fitgrade.exercises.bias_variance.bias_variance import bias_variance
 from fitgrade.exercises.bias_variance.ensembles import ensemble
+from fitgrade.exercises.datasets import WHOLE
 
 
 @task(points=3, uses=[bias_variance], example=([[0, 1], [2, 3], [4, 1], [6, 7]], 2))
@@ -38,11 +39,13 @@ def averaging_variance(predictions: Matrix, B: int) -> float:
     runs=sampled_from([3, 2, 4, 7]),
     B=sampled_from([2, 1, 3, 4, 5, 10]),
     points=sampled_from([2, 1, 3, 6, 12]),
-    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]),
+    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3, WHOLE]),
 )
-def _inputs(rng: Rng, runs: int, B: int, points: int, scale: float) -> Inputs:
-    predictions = ensemble(rng, runs * B, points, scale)
-    redraw_unless(averaging_variance(predictions, B) > 0.02 * scale**2)
+def _inputs(rng: Rng, runs: int, B: int, points: int, scale: float | None) -> Inputs:
+    predictions = ensemble(rng, (max(runs, 5) if scale is WHOLE else runs) * B, points, scale)
+    if scale is WHOLE:  # two runs are equal
+        predictions[-B:] = predictions[:B]
+    redraw_unless(averaging_variance(predictions, B) > 0.02 * (scale or 1) ** 2)
     return predictions, B
 
 

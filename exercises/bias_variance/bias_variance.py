@@ -15,6 +15,7 @@ from fitgrade.autograder.authoring import (
     tidy,
 )
 from fitgrade.exercises.bias_variance.ensembles import ensemble, reported
+from fitgrade.exercises.datasets import WHOLE
 from fitgrade.exercises.least_squares.mse import mse
 from fitgrade.exercises.options import Report
 
@@ -46,10 +47,11 @@ def bias_variance(predictions: Matrix, y: Vector, *, report: Report) -> tuple[An
 @bias_variance.inputs(
     models=sampled_from([3, 2, 4, 7, 20]),
     extra_points=sampled_from([-1, 0, -20, 2, 9]),
-    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]),
+    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3, WHOLE]),
 )
-def _inputs(rng: Rng, models: int, extra_points: int, scale: float) -> Inputs:
+def _inputs(rng: Rng, models: int, extra_points: int, scale: float | None) -> Inputs:
     predictions = ensemble(rng, models, max(1, models + extra_points), scale)
+    scale = scale or 1.0
     signs = np.resize(rng.permutation([-1, 1]), predictions.shape[1])
     bias = signs * rng.uniform(0.3, 2.5, len(signs)) * scale
     return predictions, tidy(predictions.mean(axis=0) - bias, scale)

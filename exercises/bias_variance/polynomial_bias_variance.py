@@ -28,6 +28,7 @@ from fitgrade.exercises.evaluation.polynomials import (
     noisy_curve,
     powers,
     require_conditioned,
+    with_repeats,
 )
 from fitgrade.exercises.features.polynomial_features import polynomial_features
 from fitgrade.exercises.least_squares.ols import ols
@@ -55,9 +56,10 @@ def polynomial_bias_variance(
 
     `samples` is a list of at least two training sets. Each is a pair `(x, y)` of 1-D arrays, and
     their sizes may differ. To each one, fit a polynomial with an intercept and the powers 1 to
-    `degree` (at least 1) by least squares, and predict at `x_test`. Solve directly, and add
-    nothing to stabilise the solve. `x_test` and the true values `y_test` have shape (points,).
-    At each test point, with every mean taken over the fits:
+    `degree` (at least 1) by least squares, and predict at `x_test`. Solve directly, and add nothing
+    to stabilise the solve: each set has at least degree + 1 points, and a condition number of at
+    most 1,000. `x_test` and the true values `y_test` have shape (points,). At each test point, with
+    every mean taken over the fits:
 
     - error is the mean of (prediction - y_test)²;
     - bias_squared is (mean prediction - y_test)²;
@@ -77,10 +79,20 @@ def polynomial_bias_variance(
     degree=sampled_from([2, 1, 3, 4, 5]),
     reach=sampled_from([1.0, 0.1, 10.0, 100.0]),
     scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]),
+    kind=sampled_from(["plain", "one design", "exact fit", "repeats"]),
 )
-def _inputs(rng: Rng, fits: int, points: int, degree: int, reach: float, scale: float) -> Inputs:
+def _inputs(
+    rng: Rng, fits: int, points: int, degree: int, reach: float, scale: float, kind: str
+) -> Inputs:
     sizes = degree + 2 + rng.integers(0, 2 * fits, fits)
+    if kind == "exact fit":
+        sizes[-1] = degree + 1
     *samples, (x_test, y_test) = noisy_curve(rng, [*sizes, points], degree, reach, scale)
+    x, y = samples[0]
+    if kind == "one design":
+        samples[1] = x.copy(), rng.permutation(y)
+    elif kind == "repeats":
+        samples[0] = with_repeats(x), y
     for x, _ in samples:
         require_conditioned(x, degree)
     residuals = (_predictions(samples, x_test, degree) - y_test) / scale

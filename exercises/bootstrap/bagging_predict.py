@@ -19,15 +19,19 @@ from fitgrade.autograder.runtime.recorders import predictions
 from fitgrade.exercises.bootstrap.bootstrap_sample import bootstrap_sample
 from fitgrade.exercises.sampling import (
     HINTS,
+    PAIRS,
     RESAMPLES,
     check_bootstrap,
     labelled_rows,
     paired_rows,
+    repeating_rows,
     resamples,
     ten_rows,
+    two_rows,
 )
 
 Fitted = tuple[Matrix, Matrix]  # the X and the y of each call of `fit`
+_MANY_ROWS = 30  # a resample of them repeats none with a chance of about 1e-12
 
 
 @task(points=5, uses=[bootstrap_sample], example=([[0], [1], [2]], [1.0, 2.0, 6.0], [[1], [10]], 4))
@@ -54,17 +58,22 @@ def bagging_predict(fit: Fit, X: Matrix, y: Vector, X_new: Matrix, B: int, rng: 
 def _inputs(rng: Rng, n: int, p: int, m: int, B: int) -> Inputs:
     B = (4, 1, 2, 6, 7)[B]  # with 3, the median is too often the last model
     m += m == B > 1  # so that a mean along the wrong axis has the wrong shape
-    return *labelled_rows(rng, n, p), tidy(rng.uniform(1, 5, (m, p))), B
+    X, y = (repeating_rows if B == 7 else labelled_rows)(rng, _MANY_ROWS if B == 1 else n, p)
+    return X, y, tidy(rng.uniform(1, 5, (m, p))), B
 
 
 def _sample(rng: Rng) -> Inputs:
     return *ten_rows(rng), np.array([[1.0], [2.0]]), RESAMPLES
 
 
+def _pairs(rng: Rng) -> Inputs:
+    return *two_rows(rng), np.array([[1.0], [2.0]]), PAIRS
+
+
 def _drawn(got: Vector, fitted: Fitted, X: Matrix, y: Vector, X_new: Matrix, B: int) -> Matrix:
     """The rows of each resample, once the result is found to be the mean of its models."""
     rows = paired_rows(*fitted, X, y)
-    calls = resamples(rows, B, len(y))
+    calls = resamples(y[rows], y, B)
     each = predictions(fitted[1][calls], X_new)
     total = each.sum(axis=0)
     if not close(got, total / B, 1e-6):
@@ -82,10 +91,14 @@ def _drawn(got: Vector, fitted: Fitted, X: Matrix, y: Vector, X_new: Matrix, B: 
 
 @bagging_predict.judge
 def _is_the_mean(got: Vector, _: Vector, fitted: Fitted, *arguments: Any) -> None:
-    _drawn(got, fitted, *arguments)
+    rows = _drawn(got, fitted, *arguments)
+    if len(set(rows[0].tolist())) == _MANY_ROWS:
+        in_order = (rows[0] == np.arange(_MANY_ROWS)).all()
+        name = "no_resampling" if in_order else "without_replacement"
+        raise Wrong("The resample holds no row twice.", name)
 
 
-@bagging_predict.distribution(_sample)
+@bagging_predict.distribution(_sample, _pairs)
 def _uniform_with_replacement(results: list[Vector], fitted: Fitted, *arguments: Any) -> None:
     check_bootstrap(_drawn(results[0], fitted, *arguments))
 

@@ -10,7 +10,9 @@ from fitgrade.exercises.sampling import (
     check_bootstrap,
     labelled_rows,
     paired_rows,
+    repeating_rows,
     ten_rows,
+    two_rows,
 )
 
 Sample = tuple[Matrix, Vector]
@@ -32,9 +34,9 @@ def bootstrap_sample(X: Matrix, y: Vector, rng: Rng) -> Sample:
     return reference.bootstrap_sample(X, y, rng)
 
 
-@bootstrap_sample.inputs(n=integers(3, 30), p=integers(1, 4))
-def _inputs(rng: Rng, n: int, p: int) -> Inputs:
-    return labelled_rows(rng, n, p)
+@bootstrap_sample.inputs(n=integers(3, 30), p=integers(1, 4), kind=integers(0, 4))
+def _inputs(rng: Rng, n: int, p: int, kind: int) -> Inputs:
+    return (repeating_rows if kind == 4 else labelled_rows)(rng, n, p)
 
 
 @bootstrap_sample.judge
@@ -42,7 +44,7 @@ def _rows_stay_paired(got: Sample, _: Sample, X: Matrix, y: Vector) -> None:
     paired_rows(*got, X, y)
 
 
-@bootstrap_sample.distribution(ten_rows, repeats=RESAMPLES)
+@bootstrap_sample.distribution(ten_rows, two_rows, repeats=RESAMPLES)
 def _uniform_with_replacement(samples: list[Sample], X: Matrix, y: Vector) -> None:
     Xs, ys = map(np.array, zip(*samples, strict=True))
     check_bootstrap(paired_rows(Xs, ys, X, y))

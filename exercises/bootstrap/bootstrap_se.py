@@ -21,12 +21,14 @@ from fitgrade.exercises.bootstrap.bootstrap_sample import bootstrap_sample
 from fitgrade.exercises.options import Ddof
 from fitgrade.exercises.sampling import (
     HINTS,
+    PAIRS,
     RESAMPLES,
     check_bootstrap,
     labelled_rows,
     positions,
     resamples,
     ten_rows,
+    two_rows,
 )
 
 
@@ -50,7 +52,7 @@ def bootstrap_se(x: Vector, statistic: Statistic, B: int, rng: Rng, *, ddof: Ddo
     return reference.bootstrap_se(x, statistic, B, rng, ddof=ddof)
 
 
-@bootstrap_se.inputs(n=integers(6, 25), B=integers(3, 12), scale=sampled_from([1.0, 1e-3, 1e3]))
+@bootstrap_se.inputs(n=integers(6, 25), B=integers(2, 12), scale=sampled_from([1.0, 1e-3, 1e3]))
 def _inputs(rng: Rng, n: int, B: int, scale: float) -> Inputs:
     return tidy(scale * labelled_rows(rng, n, 1)[1], scale), B
 
@@ -59,10 +61,14 @@ def _sample(rng: Rng) -> Inputs:
     return ten_rows(rng)[1], RESAMPLES
 
 
+def _pairs(rng: Rng) -> Inputs:
+    return two_rows(rng)[0][:, 0], PAIRS
+
+
 def _drawn(got: float, x: Vector, given: Matrix, B: int, ddof: int) -> Matrix:
     """The rows of each resample, once the result is found to be the spread of their statistics."""
     rows = positions(given, x)
-    calls = resamples(rows, B, len(x))
+    calls = resamples(x[rows], x, B)
     values = statistics(given[calls])
     spreads = values.std(ddof=ddof), values.std(ddof=1 - ddof)
     if not close(got, spreads[0], 1e-6, floor=1e-9 * values.max()):
@@ -82,7 +88,7 @@ def _is_the_spread(got: float, _: float, x: Vector, given: Matrix, B: int, *, dd
     _drawn(got, x, given, B, ddof)
 
 
-@bootstrap_se.distribution(_sample)
+@bootstrap_se.distribution(_sample, _pairs)
 def _uniform(results: list[float], x: Vector, given: Matrix, B: int, *, ddof: Ddof) -> None:
     check_bootstrap(_drawn(results[0], x, given, B, ddof))
 

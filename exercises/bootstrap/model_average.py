@@ -15,6 +15,7 @@ from fitgrade.autograder.authoring import (
     task,
     tidy,
 )
+from fitgrade.exercises.datasets import WHOLE, whole_numbers
 from fitgrade.exercises.least_squares.predict import predict
 from fitgrade.exercises.options import Intercept
 from fitgrade.exercises.weights import split, with_ones
@@ -40,9 +41,13 @@ def model_average(W: Matrix, X: Matrix, *, intercept: Intercept) -> Vector:
     models=sampled_from([3, 1, 2, 4, 5, 12]),
     n=sampled_from([2, 1, 3, 4, 5, 20]),
     p=integers(1, 4),
-    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]),
+    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3, WHOLE]),
 )
-def _inputs(rng: Rng, models: int, n: int, p: int, scale: float, *, intercept: Intercept) -> Inputs:
+def _inputs(
+    rng: Rng, models: int, n: int, p: int, scale: float | None, *, intercept: Intercept
+) -> Inputs:
+    if scale is WHOLE:
+        return whole_numbers(rng, models, p + 1), whole_numbers(rng, n, p)
     X = rng.normal(rng.uniform(-3, 3, p), size=(n, p))
     W = rng.normal(rng.uniform(1, 3, p + 1) * rng.choice([-1, 1], p + 1), size=(models, p + 1))
     columns = [tidy(W[:, :1]), tidy(W[:, 1:] / scale, 1 / scale)]

@@ -11,12 +11,12 @@ from fitgrade.autograder.authoring import (
     Vector,
     close,
     integers,
-    linear_data,
     redraw_unless,
     sampled_from,
     task,
 )
 from fitgrade.autograder.authoring.data import condition
+from fitgrade.exercises.datasets import WHOLE, regression_data
 from fitgrade.exercises.least_squares.mse import mse
 from fitgrade.exercises.least_squares.ols import ols
 from fitgrade.exercises.least_squares.predict import predict
@@ -42,12 +42,10 @@ def cross_val_mse(X: Matrix, y: Vector, folds: list[Vector], *, cv: Cv) -> float
     once, in any order. Their sizes may differ, and may be 1.
 
     For each fold, fit ordinary least squares with an intercept to all the other rows, and predict
-    the fold's rows. Solve directly, and add nothing to stabilise the solve. Return {{ cv }}:
-    {% if cv.value == "mean" -%}
-    take the mean squared error of each fold, and average these with equal weights.
-    {%- else -%}
-    add up the squared errors of all the folds, and divide by n.
-    {%- endif %}
+    the fold's rows. Solve directly, and add nothing to stabilise the solve: each fit has a
+    condition number of at most 1,000. Return {{ cv }}: {% if cv.value == "mean" -%} take the mean
+    squared error of each fold, and average these with equal weights. {%- else -%} add up the
+    squared errors of all the folds, and divide by n. {%- endif %}
 
     Each row is predicted by a model that never saw it, so overfitting earns no reward.
     """
@@ -58,15 +56,16 @@ def cross_val_mse(X: Matrix, y: Vector, folds: list[Vector], *, cv: Cv) -> float
     k=sampled_from([3, 2, 4, 5]),
     p=integers(1, 4),
     sizes=sampled_from(["nearly equal", "unequal", "very unequal", "equal", "one row"]),
-    scale=sampled_from([1.0, 0.1, 10.0, 0.02, 50.0]),
+    scale=sampled_from([1.0, 0.1, 10.0, 0.02, 50.0, WHOLE]),
+    size=sampled_from([1.0, 0.01, 1e3]),
 )
-def _inputs(rng: Rng, k: int, p: int, sizes: str, scale: float) -> Inputs:
+def _inputs(rng: Rng, k: int, p: int, sizes: str, scale: float | None, size: float) -> Inputs:
     least = -(-(p + 3) // (k - 1))  # every fit keeps rows to spare
     extra = {"nearly equal": 1, "unequal": 3, "very unequal": 12}.get(sizes, 0)
     counts = least + rng.permutation([0, extra, *rng.integers(0, extra + 1, k - 2)])
     if sizes == "one row":
         counts = np.ones(p + 4, int)
-    X, y = linear_data(rng, counts.sum(), p, scale)
+    X, y = regression_data(rng, counts.sum(), p, scale, size)
     folds = np.split(rng.permutation(len(y)), counts.cumsum()[:-1])
     redraw_unless(all(condition(np.delete(X, fold, axis=0)) <= 1e3 for fold in folds))
     return X, y, folds

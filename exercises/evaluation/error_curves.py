@@ -22,6 +22,7 @@ from fitgrade.exercises.evaluation.polynomials import (
     noisy_curve,
     powers,
     require_conditioned,
+    with_repeats,
 )
 from fitgrade.exercises.features.polynomial_features import polynomial_features
 from fitgrade.exercises.least_squares.mse import mse
@@ -42,7 +43,8 @@ def error_curves(
 
     The four arrays are 1-D, and the two sets may differ in size. For each degree d from 1 to
     `max_degree` (at least 1), fit a polynomial with an intercept and the powers 1 to d to the
-    training points, by least squares. Solve directly, and add nothing to stabilise the solve.
+    training points, by least squares. Solve directly, and add nothing to stabilise the solve: each
+    fit has more points than weights, and a condition number of at most 1,000.
 
     Return the tuple `(train_mse, test_mse)` of two arrays of shape (max_degree,). Entry d - 1 is
     the mean squared error of that one fit of degree d, on the training points and on the test
@@ -55,8 +57,8 @@ def error_curves(
 
 @error_curves.inputs(
     max_degree=sampled_from([2, 1, 3, 4, 5, 6]),
-    spare_rows=sampled_from([3, 5, 10, 25]),
-    n_test=sampled_from([3, 2, 8, 13, 30]),
+    spare_rows=sampled_from([3, 2, 5, 10, 25]),
+    n_test=sampled_from([3, 1, 2, 8, 13, 30]),
     reach=sampled_from([1.0, 0.2, 10.0, 100.0]),
     scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]),
 )
@@ -64,6 +66,8 @@ def _inputs(
     rng: Rng, max_degree: int, spare_rows: int, n_test: int, reach: float, scale: float
 ) -> Inputs:
     train, test = noisy_curve(rng, [max_degree + spare_rows, n_test], max_degree, reach, scale)
+    if spare_rows == 5:
+        train = with_repeats(train[0]), train[1]
     require_conditioned(train[0], max_degree)
     # Each curve is judged by its largest entry, which is at least that of the straight line.
     redraw_unless(np.min(_curves(*train, *test, [1])) > 0.1 * scale**2)

@@ -8,6 +8,8 @@ from fitgrade.autograder.authoring import Inputs, Matrix, Rng, Vector, Wrong, in
 from fitgrade.exercises.sampling import plausible
 
 Folds = list[Vector]
+# Pairs of n and k. In the first three, k * (n / k) rounds to less than n.
+_MANY_FOLDS = [(15, 11), (61, 7), (15, 13), (43, 10), (12, 12)]
 
 
 @task(points=3, example=(5, 2))
@@ -28,6 +30,8 @@ def kfold_indices(n: int, k: int, rng: Rng) -> Folds:
 
 @kfold_indices.inputs(k=integers(2, 7), size=integers(1, 6), spare=integers(0, 4))
 def _inputs(rng: Rng, k: int, size: int, spare: int) -> Inputs:
+    if size == 6:
+        return _MANY_FOLDS[spare]
     return k * size + (spare + 1) % min(k, 5), k
 
 

@@ -45,6 +45,15 @@ def noisy_curve(
     return samples
 
 
+def with_repeats(x: Vector) -> Vector:
+    """The points, with one moved to 0 if they surround it, and with a fifth of them repeated."""
+    x = x.copy()
+    x[np.abs(x).argmin()] *= x.min() * x.max() > 0
+    repeats = max(len(x) // 5, 1)
+    x[-repeats:] = x[:repeats]
+    return x + 0.0  # which leaves no -0.0
+
+
 def require_conditioned(x: Any, degree: int) -> None:
     """`x` holds the points of one fit, or those of several in its rows."""
     redraw_unless(np.max(np.linalg.cond(powers(x, degree))) <= MAX_CONDITION)

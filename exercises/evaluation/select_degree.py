@@ -29,6 +29,7 @@ from fitgrade.exercises.evaluation.polynomials import (
     powers,
     require_conditioned,
     spread,
+    with_repeats,
 )
 from fitgrade.exercises.options import Rule
 
@@ -67,7 +68,8 @@ def select_degree(
     mean error is at most the best degree's mean error plus that one standard error.
     {%- endif %}
 
-    Return the degree itself, not its position in `degrees`. There are no ties.
+    Return the degree itself, not its position in `degrees`. There are no ties, and y is on a scale
+    from 0.001 to 1000.
 
     The training error always favours the highest degree, so the choice needs held-out rows.
     """
@@ -79,7 +81,7 @@ def select_degree(
     gaps=integers(0, 2),
     k=integers(3, 5),
     reach=sampled_from([1.0, 0.5, 10.0, 50.0]),
-    scale=sampled_from([1.0, 0.1, 30.0]),
+    scale=sampled_from([1.0, 3e-3, 30.0, 1e3]),
     trap=integers(0, 9),
     place=integers(0, 5),
 )
@@ -101,6 +103,8 @@ def _inputs(
     n = k * -(-(3 * top - 2) // (k - 1))
     centre, width = interval(rng, top, reach)
     x, folds = spread(rng, n, centre, width), rng.permutation(n).reshape(k, -1)
+    if gaps == 1:
+        x = with_repeats(x)
     require_conditioned(x[training_rows(folds)], top)
     # Terms up to the wanted degree stand out from the noise, and later ones barely do.
     sizes = np.where(np.arange(top + 1) <= degrees[place], 2.0, 0.6)

@@ -4,7 +4,14 @@ import numpy as np
 
 from fitgrade import reference
 from fitgrade.autograder.authoring import Inputs, Matrix, Rng, Vector, Wrong, integers, task
-from fitgrade.exercises.sampling import HINTS, labelled_rows, paired_rows, plausible
+from fitgrade.exercises.sampling import (
+    HINTS,
+    labelled_rows,
+    paired_rows,
+    plausible,
+    repeating_rows,
+    two_rows,
+)
 
 Split = tuple[Matrix, Matrix, Vector, Vector]
 
@@ -13,9 +20,10 @@ Split = tuple[Matrix, Matrix, Vector, Vector]
 def train_test_split(X: Matrix, y: Vector, n_test: int, rng: Rng) -> Split:
     """Split the rows at random into a training set and a test set.
 
-    `X` has shape (n, p), `y` has shape (n,), and 1 <= n_test < n. Choose `n_test` different rows
-    for the test set, every choice equally likely; all the others are the training set. Return
-    `(X_train, X_test, y_train, y_test)`, and keep each row of X with its own y.
+    `X` has shape (n, p), `y` has shape (n,), and 1 <= n_test < n. Rows may be equal. Choose
+    `n_test` different rows for the test set, every choice equally likely; all the others are the
+    training set. Return `(X_train, X_test, y_train, y_test)`, and keep each row of X with its own
+    y.
 
     Take all randomness from `rng`, a `numpy.random.Generator`. Any way of drawing will do, and
     the order of the rows is free: the check looks at the distribution of many splits.
@@ -25,9 +33,16 @@ def train_test_split(X: Matrix, y: Vector, n_test: int, rng: Rng) -> Split:
     return reference.train_test_split(X, y, n_test, rng)
 
 
-@train_test_split.inputs(n=integers(3, 30), p=integers(1, 4), tenths=integers(0, 10))
-def _inputs(rng: Rng, n: int, p: int, tenths: int) -> Inputs:
-    return *labelled_rows(rng, n, p), 1 + (n - 2) * tenths // 10
+@train_test_split.inputs(
+    n=integers(3, 30), p=integers(1, 4), tenths=integers(0, 10), kind=integers(0, 4)
+)
+def _inputs(rng: Rng, n: int, p: int, tenths: int, kind: int) -> Inputs:
+    X, y = (repeating_rows if kind == 4 else labelled_rows)(rng, n, p)
+    return X, y, 1 + (len(y) - 2) * tenths // 10
+
+
+def _two_rows(rng: Rng) -> Inputs:
+    return *two_rows(rng), 1
 
 
 def _six_rows(rng: Rng) -> Inputs:
@@ -43,7 +58,7 @@ def _rows(splits: list[Split], X: Matrix, y: Vector) -> Matrix:
     Xs = np.array([np.concatenate(split[:2]) for split in splits])
     ys = np.array([np.concatenate(split[2:]) for split in splits])
     rows = paired_rows(Xs, ys, X, y)
-    if (np.sort(rows) != np.arange(len(y))).any():
+    if (np.sort(rows) != np.sort(paired_rows(X, y, X, y))).any():
         raise Wrong("Some rows are used twice, and others not at all.", "sets_overlap")
     return rows
 
@@ -53,7 +68,7 @@ def _uses_each_row_once(got: Split, _: Split, X: Matrix, y: Vector, n_test: int)
     _rows([got], X, y)
 
 
-@train_test_split.distribution(_six_rows, _many_rows, repeats=500)
+@train_test_split.distribution(_six_rows, _many_rows, _two_rows, repeats=500)
 def _uniform(splits: list[Split], X: Matrix, y: Vector, n_test: int) -> None:
     n, rows = len(y), _rows(splits, X, y)
     tested = np.eye(n)[rows[:, -n_test:]].sum(axis=1)
@@ -69,7 +84,7 @@ def _uniform(splits: list[Split], X: Matrix, y: Vector, n_test: int) -> None:
     if not (
         plausible(last.sum(keepdims=True), last.size, n_test / n)
         and plausible(together.diagonal(), len(rows), n_test / n)
-        and plausible(pairs, len(rows), both)
+        and (n_test == 1 or plausible(pairs, len(rows), both))
     ):
         raise Wrong("Some test sets come up far more often than others.", "uneven_splits")
 

@@ -45,7 +45,7 @@ def bag_of_words(texts: list[str], vocabulary: list[str], *, words: Words) -> Ma
 @bag_of_words.inputs(
     n=sampled_from([2, 1, 3, 4, 8]),
     size=sampled_from([3, 1, 2, 4, 8]),
-    kind=sampled_from(["plain", "empty", "spaces", "punctuated", "long"]),
+    kind=sampled_from(["plain", "empty", "spaces", "punctuated", "long", "short"]),
 )
 def _inputs(rng: Rng, n: int, size: int, kind: str) -> Inputs:
     stranger, *vocabulary = rng.permutation(_WORDS)[: size + 1].tolist()
@@ -54,6 +54,8 @@ def _inputs(rng: Rng, n: int, size: int, kind: str) -> Inputs:
     if kind == "empty":
         for blank in ("", " "):
             texts.insert(rng.integers(n + 1), blank)
+    elif kind == "short":  # one word, with and without a full stop, and a text that repeats
+        texts += [vocabulary[0], vocabulary[-1] + ".", texts[0]]
     return texts, vocabulary
 
 

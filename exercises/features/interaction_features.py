@@ -14,6 +14,7 @@ from fitgrade.autograder.authoring import (
     task,
     tidy,
 )
+from fitgrade.exercises.datasets import WHOLE, whole_numbers
 from fitgrade.exercises.options import Squares
 
 
@@ -41,9 +42,14 @@ def interaction_features(X: Matrix, *, squares: Squares) -> Matrix:
 @interaction_features.inputs(
     n=sampled_from([2, 1, 3, 4, 6, 20]),
     p=sampled_from([3, 1, 2, 4, 5, 6]),
-    scale=sampled_from([3.0, 1.0, 0.5, 1e-3, 1e3]),
+    scale=sampled_from([3.0, 1.0, 0.5, 1e-3, 1e3, WHOLE]),
 )
-def _inputs(rng: Rng, n: int, p: int, scale: float) -> Inputs:
+def _inputs(rng: Rng, n: int, p: int, scale: float | None) -> Inputs:
+    if scale is WHOLE:
+        X = whole_numbers(rng, n, p)
+        X[:, p // 3] = X[:, 0]  # equal columns, and an indicator whose product with them is 0
+        X[:, -1] = X[:, 0] == 0
+        return (X,)
     return (tidy(rng.uniform(0.3, 2, (n, p)) * rng.choice([-1, 1], (n, p)) * scale, scale),)
 
 

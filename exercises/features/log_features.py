@@ -15,6 +15,7 @@ from fitgrade.autograder.authoring import (
     task,
     tidy,
 )
+from fitgrade.exercises.datasets import WHOLE, whole_numbers
 from fitgrade.exercises.options import Log
 
 
@@ -34,9 +35,11 @@ def log_features(X: Matrix, *, log: Log) -> Matrix:
 @log_features.inputs(
     n=sampled_from([3, 1, 2, 4, 10, 25]),
     p=sampled_from([2, 1, 3, 4]),
-    scale=sampled_from([0.1, 1e-3, 1.0, 1e3]),
+    scale=sampled_from([0.1, 1e-3, 1.0, 1e3, WHOLE]),
 )
-def _inputs(rng: Rng, n: int, p: int, scale: float, *, log: Log) -> Inputs:
+def _inputs(rng: Rng, n: int, p: int, scale: float | None, *, log: Log) -> Inputs:
+    if scale is WHOLE:
+        return (1 + np.abs(whole_numbers(rng, n, p)),)
     X = tidy(2 * scale * 40 ** rng.random((n, p)), scale)
     # Accuracy is relative, so a result near 0 would turn a harmless guard into an error.
     redraw_unless(np.abs(log_features(X, log=log)).max() > 0.02)

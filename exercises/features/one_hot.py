@@ -38,7 +38,7 @@ def one_hot(labels: list[str], categories: list[str], *, drop: Drop) -> Matrix:
 @one_hot.inputs(
     n=sampled_from([4, 3, 5, 6, 12, 25]),
     k=sampled_from([3, 2, 4, 5, 6]),
-    kind=sampled_from(["unseen", "unused", "twins", "plain", "one label"]),
+    kind=sampled_from(["unseen", "unused", "twins", "plain", "one label", "nested"]),
 )
 def _inputs(rng: Rng, n: int, k: int, kind: str) -> Inputs:
     stranger, *categories = rng.permutation(_COLOURS)[: k + 1].tolist()
@@ -51,6 +51,9 @@ def _inputs(rng: Rng, n: int, k: int, kind: str) -> Inputs:
         pool = [pool[1].swapcase(), *pool[:2], stranger, *pool[2:]]
     elif kind == "unused":
         pool.pop(rng.integers(k))
+    elif kind == "nested":  # labels that hold a category, and that a longer one holds
+        categories[1:1] = ["pale pink and white", "ink"]
+        pool = ["pale pink", "pink", *pool]
     labels = rng.permutation([*pool, *rng.choice(pool, n)][:n]).tolist()
     return labels[:1] if kind == "one label" else labels, categories
 

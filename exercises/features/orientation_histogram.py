@@ -46,9 +46,13 @@ def orientation_histogram(image: Matrix, bins: int, *, votes: Votes) -> Vector:
 )
 def _inputs(rng: Rng, shape: tuple[int, int], bins: int, scale: float) -> Inputs:
     image = tidy(rng.random(shape) * scale, scale)
+    if bins % 4 and scale > 1:  # a vertical gradient, which is then on no edge
+        image[1, 2] = image[1, 0]
     gx, gy = _gradients(image)
-    position = np.arctan2(gy, gx) / (2 * np.pi) * bins
+    position = np.arctan2(gy, gx) / (2 * np.pi) % 1 * bins
     redraw_unless(np.abs(position - position.round()).min() > 1e-3)
+    if image.size > 60 and bins > 4:  # an angle so near an edge that 3.14 for π moves it over
+        redraw_unless((np.floor(position * np.pi / 3.14) > position).any())
     redraw_unless(np.hypot(gx, gy).min() > 0.02 * scale)
     return image, bins
 

@@ -14,6 +14,7 @@ from fitgrade.autograder.authoring import (
     task,
     tidy,
 )
+from fitgrade.exercises.datasets import WHOLE, whole_numbers
 from fitgrade.exercises.options import Powers
 
 
@@ -21,9 +22,9 @@ from fitgrade.exercises.options import Powers
 def polynomial_features(x: Vector, degree: int, *, powers: Powers) -> Matrix:
     """Expand one input into its powers.
 
-    `x` has shape (n,) and holds floats of either sign; `degree` is at least 1. Return a matrix
-    with one row for each entry of `x`. Its columns, from left to right, are `x` raised to
-    {{ powers }}.
+    `x` has shape (n,) and holds floats, which may be negative or 0 (0 to the power 0 is 1);
+    `degree` is at least 1. Return a matrix with one row for each entry of `x`. Its columns, from
+    left to right, are `x` raised to {{ powers }}.
 
     {% if powers.value == "from_zero" -%}
     The shape is (n, degree + 1), and the first column is all ones.
@@ -39,11 +40,13 @@ def polynomial_features(x: Vector, degree: int, *, powers: Powers) -> Matrix:
 @polynomial_features.inputs(
     degree=sampled_from([3, 1, 2, 4, 5, 6, 9]),
     extra_rows=sampled_from([-1, 0, 1, 4, 12, 30]),
-    scale=sampled_from([3.0, 1.0, 1.2, 1.5, 1e-3, 1e3]),
+    scale=sampled_from([3.0, 1.0, 1.2, 1.5, 1e-3, 1e3, WHOLE]),
 )
-def _inputs(rng: Rng, degree: int, extra_rows: int, scale: float) -> Inputs:
+def _inputs(rng: Rng, degree: int, extra_rows: int, scale: float | None) -> Inputs:
     # Accuracy is relative to the largest entry, so only scales near 1 test every column.
     n = max(degree + extra_rows, 1)
+    if scale is WHOLE:
+        return whole_numbers(rng, n, 1)[:, 0], degree
     signs = rng.permutation(np.resize([-1, 1], n))
     return tidy(signs * rng.uniform(0.3, 0.99, n) * scale, scale), degree
 

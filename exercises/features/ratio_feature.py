@@ -16,6 +16,7 @@ from fitgrade.autograder.authoring import (
     task,
     tidy,
 )
+from fitgrade.exercises.datasets import WHOLE, whole_numbers
 from fitgrade.exercises.features.log_features import log_features
 from fitgrade.exercises.options import Ratio
 
@@ -40,9 +41,15 @@ def ratio_feature(X: Matrix, *, ratio: Ratio) -> Vector:
 
 @ratio_feature.inputs(
     n=sampled_from([3, 1, 2, 5, 12, 30]),
-    scales=sampled_from([(30.0, 1.0), (1.0, 1.0), (1e3, 0.3), (1e3, 1e3), (1e-2, 0.3), (3.0, 1e2)]),
+    scales=sampled_from(
+        [(30.0, 1.0), (1.0, 1.0), (1e3, 0.3), (1e3, 1e3), (1e-2, 0.3), (3.0, 1e2), WHOLE]
+    ),
 )
-def _inputs(rng: Rng, n: int, scales: tuple[float, float]) -> Inputs:
+def _inputs(rng: Rng, n: int, scales: tuple[float, float] | None) -> Inputs:
+    if scales is WHOLE:
+        X = 1 + np.abs(whole_numbers(rng, n, 2))
+        X[3] = 2, 3
+        return (X,)
     a, b = (tidy(rng.uniform(1, 4, n) * scale, scale) for scale in scales)
     redraw_unless(np.abs(np.log(a / b)).max() > 0.1)  # accuracy is relative to the result
     return (np.column_stack([a, b]),)

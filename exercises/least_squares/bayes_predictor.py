@@ -15,6 +15,7 @@ from fitgrade.autograder.authoring import (
     task,
     tidy,
 )
+from fitgrade.exercises.datasets import WHOLE
 from fitgrade.exercises.options import Risk
 
 
@@ -24,7 +25,7 @@ def bayes_predictor(values: Vector, joint: Matrix, *, risk: Risk) -> Vector:
 
     x is one of 0, ..., m - 1, and y is one of the k ascending `values`. `joint` has shape (m, k),
     and `joint[i, j]` is the probability that x = i and y = values[j]. The whole table sums to 1,
-    not each row. Entries may be zero, but no row is all zeros.
+    not each row. Entries may be zero, but each row sums to at least 0.03.
 
     Return an array of shape (m,). Entry i is the prediction a with the least expected loss given
     that x = i, under {{ risk }}
@@ -47,10 +48,14 @@ def bayes_predictor(values: Vector, joint: Matrix, *, risk: Risk) -> Vector:
 @bayes_predictor.inputs(
     m=sampled_from([2, 1, 3, 4, 5, 6]),
     k=sampled_from([4, 2, 3, 5, 6, 8]),
-    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]),
+    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3, WHOLE]),
 )
-def _inputs(rng: Rng, m: int, k: int, scale: float) -> Inputs:
-    values = tidy((rng.uniform(-6, 3) + np.cumsum(rng.uniform(0.2, 3, k))) * scale, scale)
+def _inputs(rng: Rng, m: int, k: int, scale: float | None) -> Inputs:
+    if scale is WHOLE:
+        values = np.cumsum(rng.integers(1, 4, k), dtype=float)
+        values -= rng.choice(values)
+    else:
+        values = tidy((rng.uniform(-6, 3) + np.cumsum(rng.uniform(0.2, 3, k))) * scale, scale)
     weights = rng.uniform(0.2, 1, (m, k)) * rng.uniform(0.4, 1, (m, 1))
     if m > 1:
         weights[rng.integers(m), rng.integers(k)] = 0

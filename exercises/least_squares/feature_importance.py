@@ -35,8 +35,8 @@ def feature_importance(X: Matrix, y: Vector) -> Indices:
 
     `X` has shape (n, p) and no column of ones; `y` has shape (n,). Fit y to all the columns
     together by ordinary least squares, with an intercept, solving directly. The importance of
-    column j is the absolute value of its slope times the standard deviation of X[:, j]. Either
-    ddof gives the same order, and there are no ties.
+    column j is the absolute value of its slope times the standard deviation of X[:, j]. Either ddof
+    gives the same order, and any two importances differ by more than 1%.
 
     $$\mathrm{importance}_j = |\beta_j| \cdot \mathrm{sd}(x_j)$$
 
@@ -52,16 +52,21 @@ def feature_importance(X: Matrix, y: Vector) -> Indices:
     p=sampled_from([3, 1, 2, 4, 5, 6, 7, 8]),
     spare_rows=integers(3, 30),
     scale=sampled_from([1.0, 0.1, 10.0]),
+    size=sampled_from([1.0, 1e-3, 1e3]),
+    ratio=sampled_from([0.9, 0.98]),
     trap=integers(0, 5),
 )
-def _inputs(rng: Rng, p: int, spare_rows: int, scale: float, trap: int) -> Inputs:
+def _inputs(
+    rng: Rng, p: int, spare_rows: int, scale: float, size: float, ratio: float, trap: int
+) -> Inputs:
     units = scale * 10.0 ** rng.integers(-1, 2, p)
     X = tidy(design(rng, p + spare_rows, p) * units, units.min())
     redraw_unless(condition(X) <= MAX_CONDITION)
-    # Noise that is orthogonal to the columns leaves the importances 10% apart, as drawn here.
-    slopes = rng.permutation(3 * 0.9 ** np.arange(p)) * rng.choice([-1, 1], p) / X.std(axis=0)
+    # Noise that is orthogonal to the columns leaves the importances in the ratio drawn here.
+    slopes = rng.permutation(3 * ratio ** np.arange(p)) * rng.choice([-1, 1], p) / X.std(axis=0)
     basis, noise = np.linalg.qr(with_ones(X, "first"))[0], rng.normal(size=len(X))
     y = tidy(rng.uniform(-20, 20) + X @ slopes + noise - basis @ (noise @ basis))
+    y = tidy(y * size, size)
     if p >= 3:
         wrong = [raw_slopes, _by_range, no_intercept, _correlations, t_statistics, returns_ranks]
         redraw_unless(list(wrong[trap](X, y)) != list(_ranked(slopes * X.std(axis=0))))

@@ -13,6 +13,7 @@ from fitgrade.autograder.authoring import (
     task,
     tidy,
 )
+from fitgrade.exercises.datasets import WHOLE, whole_numbers
 
 
 @task(points=1, example=([1.0, 2.0, 3.0], [2.0, 2.0, 6.0]))
@@ -31,9 +32,14 @@ def mse(y: Vector, y_hat: Vector) -> float:
 
 
 @mse.inputs(
-    n=sampled_from([3, 1, 2, 5, 8, 17, 40]), scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3])
+    n=sampled_from([3, 1, 2, 5, 8, 17, 40]), scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3, WHOLE])
 )
-def _inputs(rng: Rng, n: int, scale: float) -> Inputs:
+def _inputs(rng: Rng, n: int, scale: float | None) -> Inputs:
+    if scale is WHOLE:  # some predictions are exact
+        y, misses = whole_numbers(rng, n, 2).T
+        if n % 2:  # the rest are near. Powers of two keep an expanded square exact
+            y, misses = y + 1024, misses / 512
+        return y.copy(), y - misses
     y = rng.uniform(-5, 5) + 2 * rng.normal(size=n)
     residuals = rng.uniform(0.2, 3, n) * rng.permutation(np.resize(rng.permutation([-1, 1]), n))
     return tidy(y * scale, scale), tidy((y - residuals) * scale, scale)

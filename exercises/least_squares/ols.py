@@ -15,6 +15,7 @@ from fitgrade.autograder.authoring import (
     sampled_from,
     task,
 )
+from fitgrade.exercises.datasets import SCALES, regression_data
 from fitgrade.exercises.options import Intercept
 from fitgrade.exercises.scaling.center import center
 from fitgrade.exercises.weights import join, split, with_ones
@@ -24,8 +25,8 @@ from fitgrade.exercises.weights import join, split, with_ones
 def ols(X: Matrix, y: Vector, *, intercept: Intercept) -> Vector:
     r"""Fit a linear model by ordinary least squares.
 
-    `X` has shape (n, p) and no column of ones; `y` has shape (n,). Find the intercept b and the
-    p slopes that minimise RSS, the sum over the rows of (y[i] - b - X[i] @ slopes)².
+    `X` has shape (n, p) and no column of ones; `y` has shape (n,), and n > p. Find the intercept b
+    and the p slopes that minimise RSS, the sum over the rows of (y[i] - b - X[i] @ slopes)².
 
     $$\min_{b,\,\beta}\; \sum_{i=1}^{n} \left(y_i - b - x_i^\top \beta\right)^2$$
 
@@ -39,9 +40,11 @@ def ols(X: Matrix, y: Vector, *, intercept: Intercept) -> Vector:
     return reference.ols(X, y, intercept=intercept)
 
 
-@ols.inputs(n=integers(4, 60), p=integers(1, 6), scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]))
-def _inputs(rng: Rng, n: int, p: int, scale: float) -> Inputs:
-    return linear_data(rng, max(n, p + 3), p, scale)
+@ols.inputs(n=integers(4, 60), p=integers(1, 6), scales=sampled_from([*SCALES, "exact fit"]))
+def _inputs(rng: Rng, n: int, p: int, scales: Any) -> Inputs:
+    if scales == "exact fit":
+        return linear_data(rng, p + 1, p, max_condition=300)
+    return regression_data(rng, max(n, p + 3), p, *scales)
 
 
 @ols.property

@@ -14,6 +14,7 @@ from fitgrade.autograder.authoring import (
     task,
     tidy,
 )
+from fitgrade.exercises.datasets import SCALES, WHOLE, signed, whole_numbers
 from fitgrade.exercises.options import Intercept
 from fitgrade.exercises.weights import join, split, with_ones
 
@@ -36,14 +37,18 @@ def predict(X: Matrix, w: Vector, *, intercept: Intercept) -> Vector:
 @predict.inputs(
     p=sampled_from([2, 1, 3, 4, 6]),
     extra_rows=sampled_from([1, 0, -5, 4, 20]),
-    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]),
+    scales=sampled_from(SCALES),
 )
-def _inputs(rng: Rng, p: int, extra_rows: int, scale: float, *, intercept: Intercept) -> Inputs:
+def _inputs(rng: Rng, p: int, extra_rows: int, scales: Any, *, intercept: Intercept) -> Inputs:
+    scale, size = scales
+    if scale is WHOLE:
+        slopes = np.round(signed(rng, 1, 4, p))
+        slopes[1:2] = 0
+        return whole_numbers(rng, p + extra_rows, p), join(rng.choice([-5, 7]), slopes, intercept)
     X = rng.normal(rng.uniform(-3, 3, p), size=(max(1, p + extra_rows), p))
-    w = rng.uniform(0.5, 3, p + 1) * rng.choice([-1, 1], p + 1)
-    return tidy(X * scale, scale), join(
-        tidy(2 * w[:1])[0], tidy(w[1:] / scale, 1 / scale), intercept
-    )
+    w = signed(rng, 0.5, 3, p + 1) * size
+    b, slopes = tidy(2 * w[:1], size)[0], tidy(w[1:] / scale, size / scale)
+    return tidy(X * scale, scale), join(b, slopes, intercept)
 
 
 @predict.property

@@ -9,11 +9,11 @@ from fitgrade.autograder.authoring import (
     Rng,
     Vector,
     close,
-    linear_data,
     redraw_unless,
     sampled_from,
     task,
 )
+from fitgrade.exercises.datasets import WHOLE, regression_data
 from fitgrade.exercises.scaling.center import center
 
 
@@ -27,7 +27,8 @@ def simple_ols(x: Vector, y: Vector) -> tuple[float, float]:
 
     $$\min_{w_0,\,w_1}\; \sum_{i=1}^{n} \left(y_i - w_0 - w_1 x_i\right)^2$$
 
-    The spread of x may be small, so solve directly and add nothing to a divisor.
+    The standard deviation of x may be as small as 0.005, so solve directly and add nothing to a
+    divisor. Neither weight is 0.
 
     With one feature the solution is a short formula, which shows what every larger fit does.
     """
@@ -35,14 +36,19 @@ def simple_ols(x: Vector, y: Vector) -> tuple[float, float]:
 
 
 @simple_ols.inputs(
-    n=sampled_from([4, 2, 3, 7, 15, 30]), scale=sampled_from([1.0, 0.1, 30.0, 0.01, 1e3])
+    n=sampled_from([4, 2, 3, 7, 15, 30]),
+    scale=sampled_from([1.0, 0.1, 30.0, 0.01, 1e3, WHOLE]),
+    size=sampled_from([1.0, 0.01, 1e3]),
 )
-def _inputs(rng: Rng, n: int, scale: float) -> Inputs:
-    X, y = linear_data(rng, n, 1, scale)
+def _inputs(rng: Rng, n: int, scale: float | None, size: float) -> Inputs:
+    X, y = regression_data(rng, n, 1, scale, size)
     x = X[:, 0]
+    if scale is WHOLE:  # with a point at the mean of x
+        x[3] += -x.sum() % len(x)
+        x, y, scale, size = np.append(x, x.mean()), np.append(y, y[0]), 1, 1
     # Each weight is judged by its own size, so neither may be near zero.
     w0, w1 = simple_ols(x, y)
-    redraw_unless(x.std() > 0.5 * scale and abs(w0) > 1 and abs(w1) * scale > 0.3)
+    redraw_unless(x.std() > 0.5 * scale and abs(w0) > size and abs(w1) * scale > 0.3 * size)
     return x, y
 
 

@@ -14,6 +14,7 @@ from fitgrade.autograder.authoring import (
     task,
     tidy,
 )
+from fitgrade.exercises.datasets import WHOLE, whole_numbers
 from fitgrade.exercises.options import Intercept, Measure
 from fitgrade.exercises.weights import join, split
 
@@ -24,7 +25,7 @@ def complexity(w: Vector, *, measure: Measure, intercept: Intercept) -> float:
 
     `w` has shape (p + 1,), with p >= 1: it holds p slopes, with {{ intercept }}. Return one number,
     {{ measure }}. The intercept does not count. A slope may be negative or exactly 0;
-    the others are at least 0.0001 in size.
+    the others are at least 0.0002 in size.
 
     Regularization adds such a measure to the loss, or bounds it, to prefer simpler models.
     """
@@ -35,14 +36,16 @@ def complexity(w: Vector, *, measure: Measure, intercept: Intercept) -> float:
     p=sampled_from([4, 1, 2, 3, 5, 7, 9, 12]),
     zeros=integers(0, 2),
     b=sampled_from([5.0, 0.0, -2.5, 1.5]),
-    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]),
+    scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3, WHOLE, "mixed"]),
 )
-def _inputs(
-    rng: Rng, p: int, zeros: int, b: float, scale: float, *, intercept: Intercept
-) -> Inputs:
+def _inputs(rng: Rng, p: int, zeros: int, b: float, scale: Any, *, intercept: Intercept) -> Inputs:
+    if scale is WHOLE:  # slopes that equal each other, and the intercept
+        return (whole_numbers(rng, p + 1, 1)[:, 0],)
     signs = np.resize([-1, 1, -1] if p > 1 else rng.choice([-1, 1]), p)
     slopes = rng.uniform(0.2, 4, p) * signs
     slopes[p - min(zeros + (p > 3), p) :] = 0
+    if scale == "mixed":
+        slopes, scale = tidy(slopes) * np.resize([1, 1e6], p), 1e-3
     return (tidy(join(b, rng.permutation(slopes), intercept) * scale, scale),)
 
 

@@ -18,7 +18,7 @@ from fitgrade.exercises.least_squares.mse import mse
 from fitgrade.exercises.least_squares.ols import ols
 from fitgrade.exercises.least_squares.predict import predict
 from fitgrade.exercises.options import Ball, Intercept
-from fitgrade.exercises.regularization import shared
+from fitgrade.exercises.regularization import problems, shared
 from fitgrade.exercises.regularization.complexity import complexity
 from fitgrade.exercises.regularization.ridge import ridge
 from fitgrade.exercises.regularization.shared import penalty_for, radius, rss, shrunk
@@ -35,18 +35,20 @@ def constrained_ridge(
 ) -> Vector:
     r"""Fit least squares with the slopes confined to a ball.
 
-    `X` has shape (n, p) and no column of ones, `y` has shape (n,), and `c` > 0. Find the
-    intercept b and the p slopes that minimise RSS, the sum over the rows of
-    (y[i] - b - X[i] @ slopes)², subject to {{ ball }}. Here ‖slopes‖ is the Euclidean length:
-    the root of the sum of the squared slopes. The intercept is free, and the columns are not
-    rescaled. The least-squares slopes may already lie in the ball.
+    `X` has shape (n, p) and no column of ones, `y` has shape (n,), and `c` > 0.1. Find the
+    intercept b and the p slopes that minimise RSS, the sum over the rows of (y[i] - b - X[i] @
+    slopes)², subject to {{ ball }}. Here ‖slopes‖ is the Euclidean length: the root of the sum of
+    the squared slopes. The intercept is free, and the columns are not rescaled. The least-squares
+    slopes may already lie in the ball.
 
     $$\min_{b,\,\beta}\; \sum_{i=1}^{n} \left(y_i - b - x_i^\top \beta\right)^2 \quad
     \text{subject to} \quad \lVert \beta \rVert_2{{ "^2" if ball.value == "squared" }} \le c$$
 
     Return one array of shape (p + 1,), with {{ intercept }} and the slopes in the order of the
-    columns. The data is small and well conditioned, so a search for the right ridge penalty
-    (on RSS, it may be as large as 10,000) will do, and so will projected gradient descent.
+    columns. The data is small and of ordinary scale, and with a column of ones X has a condition
+    number below 10. A search for the right ridge penalty will do (on RSS, it may be as large as
+    10,000). So will projected gradient descent, which may take 500 steps of the best size: go on
+    until no weight changes by 1e-6.
 
     Accuracy: the left side of the constraint may exceed c by at most 1e-4 of c, and your RSS may
     exceed the minimum by at most 1e-4 of it.
@@ -59,11 +61,15 @@ def constrained_ridge(
 @constrained_ridge.inputs(
     n=integers(4, 24),
     p=sampled_from([2, 1, 3, 4, 5]),
-    overshoot=sampled_from([*shared.OVERSHOOTS, 15.0]),
+    overshoot=sampled_from([*problems.OVERSHOOTS, 15.0, None]),
 )
-def _inputs(rng: Rng, n: int, p: int, overshoot: float, *, ball: Ball) -> Inputs:
+def _inputs(rng: Rng, n: int, p: int, overshoot: float | None, *, ball: Ball) -> Inputs:
+    if overshoot is None:  # a slack constraint, since an active one speeds gradient steps up
+        limit = rng.uniform(3, 4)
+        c = problems.three_digits(limit**2 if ball == "squared" else limit)
+        return *problems.twin_problem(rng, n), c
     n = 4 * n + 40 if overshoot > 10 else n  # these need a penalty in the thousands
-    return shared.ball_problem(rng, n, p, overshoot, ball)
+    return problems.ball_problem(rng, n, p, overshoot, ball)
 
 
 @constrained_ridge.judge

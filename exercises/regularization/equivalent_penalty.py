@@ -17,7 +17,7 @@ from fitgrade.autograder.authoring import (
     task,
 )
 from fitgrade.exercises.options import Ball, Loss
-from fitgrade.exercises.regularization import shared
+from fitgrade.exercises.regularization import problems, shared
 from fitgrade.exercises.regularization.constrained_ridge import constrained_ridge
 from fitgrade.exercises.regularization.shared import divisor, penalty_for, radius, shrunk
 from fitgrade.exercises.weights import with_ones
@@ -32,9 +32,9 @@ _EXAMPLE = ([[0], [1], [2]], [1.0, 3.0, 11.0], 4.0)
 def equivalent_penalty(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball) -> float:
     """Find the ridge penalty that has the same effect as a bound on the slopes.
 
-    `X` has shape (n, p) and no column of ones, `y` has shape (n,), and `c` > 0. RSS is the sum
-    over the rows of (y[i] - b - X[i] @ slopes)², and ‖slopes‖ is the root of the sum of the
-    squared slopes. Compare two fits, both with a free intercept b and the columns as they are:
+    `X` has shape (n, p) and no column of ones, `y` has shape (n,), and `c` > 0.1. RSS is the sum
+    over the rows of (y[i] - b - X[i] @ slopes)², and ‖slopes‖ is the root of the sum of the squared
+    slopes. Compare two fits, both with a free intercept b and the columns as they are:
 
     - the penalised fit minimises {{ loss }} + lam * ‖slopes‖²;
     - the constrained fit minimises RSS subject to {{ ball }}.
@@ -53,10 +53,10 @@ def equivalent_penalty(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball
 @equivalent_penalty.inputs(
     n=integers(4, 24),
     p=sampled_from([2, 1, 3, 4, 5]),
-    overshoot=sampled_from([*shared.OVERSHOOTS, 1500.0]),
+    overshoot=sampled_from([*problems.OVERSHOOTS, 1500.0]),
 )
 def _inputs(rng: Rng, n: int, p: int, overshoot: float, *, loss: Loss, ball: Ball) -> Inputs:
-    X, y, c = shared.ball_problem(rng, n, p, overshoot, ball)
+    X, y, c = problems.ball_problem(rng, n, p, overshoot, ball)
     lam = equivalent_penalty(X, y, c, loss=loss, ball=ball)
     redraw_unless(lam == 0 or 0.05 < lam < (1e5 if loss == "sum" else 1e4))
     return X, y, c

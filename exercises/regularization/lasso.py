@@ -21,7 +21,7 @@ from fitgrade.exercises.least_squares.mse import mse
 from fitgrade.exercises.least_squares.ols import ols
 from fitgrade.exercises.least_squares.predict import predict
 from fitgrade.exercises.options import Intercept, Loss
-from fitgrade.exercises.regularization import shared
+from fitgrade.exercises.regularization import problems, shared
 from fitgrade.exercises.regularization.complexity import complexity
 from fitgrade.exercises.regularization.ridge import ridge
 from fitgrade.exercises.regularization.shared import divisor, rss
@@ -48,8 +48,10 @@ def lasso(X: Matrix, y: Vector, lam: float, *, loss: Loss, intercept: Intercept)
     + \lambda \lVert \beta \rVert_1$$
 
     Return one array of shape (p + 1,), with {{ intercept }} and the slopes in the order of the
-    columns. There is no closed form, so iterate: the data is small and well conditioned, and
-    coordinate descent or proximal gradient descent (ISTA) will do.
+    columns. There is no closed form, so iterate: coordinate descent or proximal gradient descent
+    (ISTA) will do. The data is small and of ordinary scale, and with a column of ones X has a
+    condition number below 10. It may take 100 sweeps, or 500 gradient steps of the best size, so go
+    on until no weight changes by 1e-6.
 
     Accuracy: the objective at your weights may exceed the minimum by at most 1e-4 of it. Zeros
     need not be exact.
@@ -61,15 +63,18 @@ def lasso(X: Matrix, y: Vector, lam: float, *, loss: Loss, intercept: Intercept)
 
 @lasso.inputs(
     n=integers(6, 24),
-    pattern=sampled_from(range(len(_SIGNS))),
+    pattern=sampled_from(range(len(_SIGNS) + 1)),
     strength=sampled_from([1.0, 0.6, 0.3, 0.02]),
 )
 def _inputs(rng: Rng, n: int, pattern: int, strength: float, *, loss: Loss) -> Inputs:
     """Choose the solution first, then the residuals that make it optimal."""
+    if pattern == len(_SIGNS):
+        X, y = problems.twin_problem(rng, n)
+        return X, y, problems.three_digits(len(X) * rng.uniform(0.03, 0.06) / divisor(len(X), loss))
     signs = rng.permutation(_SIGNS[pattern])
     p = len(signs)
     n = max(n, 2 * p + 1)
-    X = shared.mild_design(rng, n, p)
+    X = problems.mild_design(rng, n, p)
     Z = X - X.mean(axis=0)
     threshold = n * strength * rng.uniform(0.7, 1.2)
     pull = threshold * np.where(signs, signs, rng.uniform(-0.7, 0.7, p))
@@ -79,7 +84,7 @@ def _inputs(rng: Rng, n: int, pattern: int, strength: float, *, loss: Loss) -> I
     revives = strength == 0.6 and np.count_nonzero(signs) > 1
     slopes = signs * rng.uniform(0.3 if revives else 1, 3, p)
     y = tidy(rng.uniform(2, 6) * rng.choice([-1, 1]) + X @ slopes + residuals)
-    lam = shared.three_digits(2 * threshold / divisor(n, loss))
+    lam = problems.three_digits(2 * threshold / divisor(n, loss))
     if np.count_nonzero(signs) > 1:  # one sweep must not be enough
         best = join(np.mean(y - X @ slopes), slopes, "first")
         swept = _one_sweep(X, y, lam, loss=loss, intercept="first")

@@ -11,13 +11,13 @@ from fitgrade.autograder.authoring import (
     Vector,
     close,
     integers,
-    linear_data,
     sampled_from,
     task,
 )
+from fitgrade.exercises.datasets import SCALES, regression_data
 from fitgrade.exercises.least_squares.ols import ols
 from fitgrade.exercises.options import Intercept, Loss
-from fitgrade.exercises.regularization import shared
+from fitgrade.exercises.regularization import problems, shared
 from fitgrade.exercises.regularization.shared import divisor, shrunk
 from fitgrade.exercises.weights import join, split, with_ones
 
@@ -44,11 +44,12 @@ def ridge(X: Matrix, y: Vector, lam: float, *, loss: Loss, intercept: Intercept)
     return reference.ridge(X, y, lam, loss=loss, intercept=intercept)
 
 
-@ridge.inputs(n=integers(4, 60), p=integers(1, 6), scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3]))
-def _inputs(rng: Rng, n: int, p: int, scale: float, *, loss: Loss) -> Inputs:
-    X, y = linear_data(rng, max(n, p + 3), p, scale)
-    penalty = len(X) * scale**2 * 10 ** rng.uniform(-1.5, 0.3)  # shrinks a little, or by half
-    return X, y, shared.three_digits(penalty / divisor(len(X), loss))
+@ridge.inputs(n=integers(4, 60), p=integers(1, 6), scales=sampled_from(SCALES))
+def _inputs(rng: Rng, n: int, p: int, scales: Any, *, loss: Loss) -> Inputs:
+    X, y = regression_data(rng, max(n, p + 3), p, *scales)
+    # It shrinks the slopes a little, or by half.
+    penalty = len(X) * (scales[0] or 2) ** 2 * 10 ** rng.uniform(-1.5, 0.3)
+    return X, y, problems.three_digits(penalty / divisor(len(X), loss))
 
 
 @ridge.property

@@ -1,17 +1,12 @@
-"""The data, fits and hints that the regularization tasks share."""
+"""The fits and hints that the regularization tasks share."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from fitgrade.autograder.authoring import Inputs, Matrix, Rng, Vector, redraw_unless, tidy
-from fitgrade.autograder.authoring.data import condition
+from fitgrade.autograder.authoring import Matrix, Vector
 from fitgrade.exercises.options import Ball, Intercept, Loss
 from fitgrade.exercises.weights import split
-
-MILD_CONDITION = 7  # a few hundred gradient steps then reach the stated accuracy
-# The length of the OLS slopes over the ball's radius. Below 1, the constraint is slack.
-OVERSHOOTS = [3.0, 0.6, 2.0, 4.0, 0.5, 1.5]
 
 PENALISES_INTERCEPT = "Your penalty includes the intercept. Only the slopes should shrink."
 NO_INTERCEPT = "Your fit has no intercept. X has no column of ones: the model has to add one."
@@ -71,27 +66,3 @@ def boundary_penalty(X: Matrix, y: Vector, length: float) -> float:
     """The penalty, negative if need be, that gives the slopes exactly that length."""
     centred = X - X.mean(axis=0)
     return penalty_for(centred, y, length, -np.linalg.eigvalsh(centred.T @ centred)[0])
-
-
-def three_digits(value: float) -> float:
-    return float(f"{value:.3g}")
-
-
-def mild_design(rng: Rng, n: int, p: int) -> Matrix:
-    """Correlated, uncentred columns of unequal spread, on which iterative methods converge."""
-    common = 0.5 * rng.normal(size=(n, 1)) * rng.choice([-1, 1], p)
-    columns = common + rng.normal(size=(n, p))
-    columns = (columns - columns.mean(axis=0)) / columns.std(axis=0)
-    offset = rng.uniform(0.2, 0.7, p) * rng.choice([-1, 1], p)
-    X = tidy(columns * rng.uniform(0.7, 1.4, p) + offset)
-    redraw_unless(condition(X) <= MILD_CONDITION)
-    return X
-
-
-def ball_problem(rng: Rng, n: int, p: int, overshoot: float, ball: Ball) -> Inputs:
-    """X, y and c. With c above 2, an absolute tolerance is at least as strict as a relative one."""
-    X = mild_design(rng, max(n, 2 * p + 2), p)
-    c = three_digits(rng.uniform(2.2, 6))
-    y = X @ (rng.uniform(1, 3, p) * rng.choice([-1, 1], p)) + rng.normal(size=len(X))
-    y *= overshoot * radius(c, ball) / np.linalg.norm(shrunk(X - X.mean(axis=0), y, 0))
-    return X, tidy(y + rng.uniform(2, 6) * rng.choice([-1, 1])), c

@@ -12,7 +12,8 @@ def center(X: Matrix) -> Matrix:
     r"""Centre each column at zero.
 
     `X` has shape (n, p). Return a new matrix of the same shape, in which each entry has had the
-    mean of its column subtracted. A constant column becomes zeros. Do not scale.
+    mean of its column subtracted. A constant column becomes zeros; the mean of any other lies
+    within 250 standard deviations of 0. Do not scale.
 
     $$Z_{ij} = X_{ij} - \frac{1}{n} \sum_{k=1}^{n} X_{kj}$$
 

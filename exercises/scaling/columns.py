@@ -14,13 +14,14 @@ from fitgrade.autograder.authoring import (
     sampled_from,
     tidy,
 )
+from fitgrade.exercises.datasets import whole_numbers
 
 # Few cases have a constant column, so a mistake is recognised however it treats them.
 STRATEGIES = {
     "n": sampled_from([3, 2, 4, 5, 9, 16, 30]),
     "p": sampled_from([2, 1, 3, 4, 5]),
     "scale": sampled_from([3.0, 1e-3, 0.1, 1e3]),
-    "kind": sampled_from(["plain", "constant", "square", "mixed", "far"]),
+    "kind": sampled_from(["plain", "constant", "square", "mixed", "far", "whole"]),
 }
 
 CONSTANT = (
@@ -43,6 +44,10 @@ RANGE = "You scale by the range of each column. The statement asks for its stand
 
 def columns(rng: Rng, n: int, p: int, scale: float, kind: str, test_rows: int = 0) -> list[Matrix]:
     """Uncentred training rows, and test rows that have another mean and spread."""
+    if kind == "whole":
+        X = whole_numbers(rng, n, p)
+        X[3, -1] -= X.sum() * (p > 1)  # the matrix has a mean of 0, though its columns do not
+        return [X, whole_numbers(rng, test_rows, p)[:test_rows]]
     if kind == "square":
         n = p = max(p, 2)
     scales = rng.permutation(np.resize([1e-3, 1e3, 1.0], p)) if kind == "mixed" else [scale] * p
@@ -50,6 +55,7 @@ def columns(rng: Rng, n: int, p: int, scale: float, kind: str, test_rows: int = 
     redraw_unless(values[:n].std(axis=0).min() > 0.2)
     values *= rng.uniform(0.3, 0.6, p) / values[:n].std(axis=0)
     values[n:] = 1.5 * values[n:] + rng.normal(size=p)
+    values[n : n + 1] += 10 * (kind == "far")  # an outlier
     values += rng.uniform(1, 3, p) * rng.choice([-1, 1], p) * (20 if kind == "far" else 1)
     X = np.column_stack([tidy(v * s, s) for v, s in zip(values.T, scales, strict=True)])
     if kind == "constant":

@@ -35,7 +35,7 @@ def normalize(X_train: Matrix, X_test: Matrix, *, ddof: Ddof) -> tuple[Matrix, M
     Return new matrices `(Z_train, Z_test)`, in the shapes of the arguments. A column that is
     constant in training has a deviation of exactly 0: in both matrices, subtract its training mean
     and do not divide. Other deviations may be as small as 0.0001, and those columns are not
-    constant.
+    constant. Their means lie within 250 deviations of 0.
 
     A model must see new rows on the scale that it was trained on, and nothing about the test
     data may leak into training.

@@ -33,7 +33,7 @@ def rescale(X: Matrix, *, ddof: Ddof) -> Matrix:
     \sum_{i=1}^{n} (X_{ij} - \bar X_j)^2$$
 
     A constant column, whose deviation is exactly 0, stays as it is. Other deviations may be as
-    small as 0.0001, and those columns are not constant.
+    small as 0.0001, and those columns are not constant. Their means lie within 250 deviations of 0.
 
     Penalties and distances treat all columns alike, which is fair only when their scales agree.
 

@@ -35,8 +35,9 @@ def backward_stepwise(X: Matrix, y: Vector, k: int) -> Indices:
     RSS, the sum of squared residuals on these same rows. Stop when k remain, so that k = p
     removes nothing.
 
-    Return the indices of the k columns that remain, counted from 0, in ascending order. The
-    columns are independent, and there are no ties. Solve each fit directly.
+    Return the indices of the k columns that remain, counted from 0, in ascending order. The columns
+    are independent, and there are no ties: a winner leads by at least 0.1%. An RSS may be anywhere
+    from 1e-8 to 1e10. Solve each fit directly.
 
     Starting from the full model keeps columns that help only together, which a forward search
     can miss.
@@ -172,6 +173,10 @@ def returns_columns(X: Matrix, y: Vector, k: int) -> Any:
     return X[:, backward_stepwise(X, y, k)]
 
 
+def _in_set_order(X: Matrix, y: Vector, k: int) -> Indices:
+    return list(set(drop_greedily(X, y, k, rss)))
+
+
 _PLANS: list[shared.Plan] = [
     (3, 1, [tries_every_subset, no_intercept, _raw_slope]),
     (1, 1, []),
@@ -189,11 +194,15 @@ _PLANS: list[shared.Plan] = [
     (6, 3, [tries_every_subset]),
     (7, 4, [ranks_once]),
     (9, 4, []),
+    (10, 3, [_in_set_order]),
 ]
 
 
 @backward_stepwise.inputs(
-    plan=sampled_from(range(len(_PLANS))), n=integers(6, 40), scale=sampled_from(shared.SCALES)
+    plan=sampled_from(range(len(_PLANS))),
+    n=integers(6, 40),
+    scale=sampled_from(shared.SCALES),
+    size=sampled_from(shared.SIZES),
 )
-def _inputs(rng: Rng, plan: int, n: int, scale: float) -> Inputs:
-    return shared.planned_case(rng, _PLANS[plan], n, scale, drop_greedily)
+def _inputs(rng: Rng, plan: int, n: int, scale: float, size: float) -> Inputs:
+    return shared.planned_case(rng, _PLANS[plan], n, scale, size, drop_greedily)

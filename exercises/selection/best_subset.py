@@ -34,7 +34,8 @@ def best_subset(X: Matrix, y: Vector, k: int) -> Indices:
     columns. The best set has the least RSS, the sum of squared residuals on these same rows.
 
     Return its k column indices, counted from 0, in ascending order. The columns are independent,
-    and there are no ties. Solve each fit directly.
+    and there are no ties: a winner leads by at least 0.1%. An RSS may be anywhere from 1e-8 to
+    1e10. Solve each fit directly.
 
     This is the exact answer that stepwise selection and the lasso approximate at far less cost.
     """
@@ -169,13 +170,17 @@ _PLANS: list[shared.Plan] = [
     (6, 2, [skips_last_column]),
     (6, 3, [_forward, goes_backward]),
     (7, 4, [_forward]),
+    (6, 4, []),
     (10, 2, []),
     (10, 4, [_forward]),
 ]
 
 
 @best_subset.inputs(
-    plan=sampled_from(range(len(_PLANS))), n=integers(6, 40), scale=sampled_from(shared.SCALES)
+    plan=sampled_from(range(len(_PLANS))),
+    n=integers(6, 40),
+    scale=sampled_from(shared.SCALES),
+    size=sampled_from(shared.SIZES),
 )
-def _inputs(rng: Rng, plan: int, n: int, scale: float) -> Inputs:
-    return shared.planned_case(rng, _PLANS[plan], n, scale, try_all)
+def _inputs(rng: Rng, plan: int, n: int, scale: float, size: float) -> Inputs:
+    return shared.planned_case(rng, _PLANS[plan], n, scale, size, try_all)

@@ -11,8 +11,10 @@ from fitgrade.autograder.authoring import (
     Rng,
     Vector,
     integers,
+    redraw_unless,
     sampled_from,
     task,
+    tidy,
 )
 from fitgrade.exercises.least_squares.mse import mse
 from fitgrade.exercises.least_squares.ols import ols
@@ -34,8 +36,9 @@ def forward_stepwise(X: Matrix, y: Vector, k: int) -> Indices:
     RSS, the sum of squared residuals on these same rows. Take exactly k steps, and never remove
     a column.
 
-    Return the k column indices, counted from 0, in the order in which they entered. The columns
-    are independent, and there are no ties. Solve each fit directly.
+    Return the k column indices, counted from 0, in the order in which they entered. The columns are
+    independent, and there are no ties: a winner leads by at least 0.1%. An RSS may be anywhere from
+    1e-8 to 1e10. Solve each fit directly.
 
     This greedy search needs about k * p fits, where trying every subset needs exponentially many.
     """
@@ -170,6 +173,18 @@ def one_step_short(X: Matrix, y: Vector, k: int) -> Any:
     return forward_stepwise(X, y, k)[:-1]
 
 
+@forward_stepwise.mistake("You stop when a column hardly helps. Take all k steps, even then.")
+def stops_without_gain(X: Matrix, y: Vector, k: int) -> Any:
+    chosen = add_greedily(X, y, k, rss)
+    before, after = _last_step(X, y, chosen)
+    return chosen[:-1] if after > before * (1 - 1e-5) else chosen
+
+
+def _last_step(X: Matrix, y: Vector, chosen: Indices) -> tuple[float, float]:
+    """The RSS before it, and after it."""
+    return rss(X, y, [chosen[:-1]])[0], rss(X, y, [chosen])[0]
+
+
 @forward_stepwise.mistake(shared.RETURNS_COLUMNS)
 def returns_columns(X: Matrix, y: Vector, k: int) -> Any:
     return X[:, forward_stepwise(X, y, k)]
@@ -197,7 +212,26 @@ _PLANS: list[shared.Plan] = [
 
 
 @forward_stepwise.inputs(
-    plan=sampled_from(range(len(_PLANS))), n=integers(6, 40), scale=sampled_from(shared.SCALES)
+    plan=sampled_from(range(len(_PLANS) + 1)),
+    n=integers(6, 40),
+    scale=sampled_from(shared.SCALES),
+    size=sampled_from(shared.SIZES),
 )
-def _inputs(rng: Rng, plan: int, n: int, scale: float) -> Inputs:
-    return shared.planned_case(rng, _PLANS[plan], n, scale, add_greedily)
+def _inputs(rng: Rng, plan: int, n: int, scale: float, size: float) -> Inputs:
+    if plan == len(_PLANS):
+        X, y, k = *_with_idle_column(rng, n, scale), 2
+    else:
+        X, y, k = shared.planned_case(rng, _PLANS[plan], n, scale, size, add_greedily)
+    if k == X.shape[1]:  # the last column has no rival, but must not tie with leaving it out
+        before, after = _last_step(X, y, add_greedily(X, y, k, rss))
+        redraw_unless(before - after > shared.LEAST_LEAD)
+    return X, y, k
+
+
+def _with_idle_column(rng: Rng, n: int, scale: float) -> tuple[Matrix, Vector]:
+    """Two columns, of which the first lowers the RSS of the second by a few millionths."""
+    X, y = shared.decoy_data(rng, n, 2, scale)
+    new, left = residuals(X[:, 1:], X[:, 0]), residuals(X, y)
+    y = tidy(y + new * (2e-3 * np.linalg.norm(left) / np.linalg.norm(new) - new @ y / (new @ new)))
+    shared.require_clear_winner(rss(X, y, [[0], [1]]))
+    return X, y

@@ -35,14 +35,15 @@ def select_subset(
 ) -> int:
     """Choose among subsets of columns by their error on validation data.
 
-    `X_train` has shape (n, p) and `X_val` shape (m, p), with no column of ones; `y_train` has
-    shape (n,) and `y_val` shape (m,). `subsets` is a list of lists of column indices, counted
-    from 0. For each list, fit ordinary least squares, with an intercept, on those columns of the
-    training rows alone. Then take the mean squared error of its predictions for the validation
+    `X_train` has shape (n, p) and `X_val` shape (m, p), with no column of ones; `y_train` has shape
+    (n,) and `y_val` shape (m,). `subsets` is a list of lists of column indices, counted from 0 and
+    in any order. For each list, fit ordinary least squares, with an intercept, on those columns of
+    the training rows alone. Then take the mean squared error of its predictions for the validation
     rows. An empty list is the model that always predicts the mean of `y_train`.
 
-    Return one integer: the position in `subsets`, counted from 0, with the least validation
-    error. The columns are independent, and there are no ties. Solve each fit directly.
+    Return one integer: the position in `subsets`, counted from 0, with the least validation error.
+    The columns are independent, and there are no ties: the winner leads by at least 0.1%. An error
+    may be anywhere from 1e-8 to 1e10. Solve each fit directly.
 
     Training error never rises as columns are added, so only new rows can compare subsets of
     different sizes.
@@ -182,16 +183,20 @@ _PLANS = [
 
 
 @select_subset.inputs(
-    plan=sampled_from(range(len(_PLANS))), n=integers(5, 16), scale=sampled_from(shared.SCALES)
+    plan=sampled_from(range(len(_PLANS))),
+    n=integers(5, 16),
+    scale=sampled_from(shared.SCALES),
+    size=sampled_from(shared.SIZES),
 )
-def _inputs(rng: Rng, plan: int, n: int, scale: float) -> Inputs:
+def _inputs(rng: Rng, plan: int, n: int, scale: float, size: float) -> Inputs:
     p, signal, mistake = _PLANS[plan]
     n = max(n, p + 4)
     X, y = shared.decoy_data(rng, n + p + 3, p, scale)
-    y = tidy(signal * y + rng.normal(6, 2, len(y)))
-    # The empty set and up to five others, in any order.
+    y = tidy((signal * y + rng.normal(6, 2, len(y))) * size, size)
+    # The empty set and up to five others. They and their columns are in any order.
     masks = [0, *1 + rng.permutation(2**p - 1)[:5]]
     subsets = [[j for j in range(p) if mask >> j & 1] for mask in rng.permutation(masks)]
+    subsets = [rng.permutation(subset).tolist() for subset in subsets]
     arguments = X[:n], y[:n], X[n:], y[n:], subsets
     errors = shared.require_clear_winner(_errors(y[n:], _predictions(X[:n], y[:n], X[n:], subsets)))
     redraw_unless(mistake(*arguments) != errors.argmin())

@@ -16,7 +16,9 @@ Score: TypeAlias = Callable[[Matrix, Vector, list[Indices]], Vector]  # of subse
 Plan: TypeAlias = tuple[int, int, list[Callable[..., Any]]]
 
 MARGIN = 1e-3  # the least relative lead of a winner over the runner-up
-SCALES = [1.0, 0.05, 30.0]
+LEAST_LEAD = 2e-8  # and the least absolute one, which is above any guard against ties
+SCALES = [1.0, 0.01, 30.0]
+SIZES = [1.0, 1e3, 3e-4]  # of y: they show a finite first "best", or a rounded RSS
 
 NO_INTERCEPT = "Your fits have no intercept. X has no column of ones: every fit has to add one."
 FROM_ONE = "Your indices are one too large. They count from 0, and a column of ones has none."
@@ -91,32 +93,37 @@ def largest(values: Vector, k: int) -> Indices:
 
 def require_clear_winner(errors: Vector) -> Vector:
     ranked = np.sort(errors)
-    redraw_unless(len(ranked) == 1 or ranked[1] > ranked[0] * (1 + MARGIN))
+    redraw_unless(len(ranked) == 1 or ranked[1] > ranked[0] * (1 + MARGIN) + LEAST_LEAD)
     return errors
 
 
-def decoy_data(rng: Rng, n: int, p: int, scale: float, size: float = 1.0) -> tuple[Matrix, Vector]:
+def decoy_data(
+    rng: Rng, n: int, p: int, scale: float, size: float = 1.0, noise: float = 0.3
+) -> tuple[Matrix, Vector]:
     """y depends mostly on two columns. A third is their noisy sum, and a fourth a copy of that.
 
     The columns are shuffled, uncentred and of unequal scale. `size` is the scale of y.
     """
     Z = rng.normal(size=(n, max(p, 4)))
     Z[:, 4:] += Z[:, :4] @ rng.normal(0, 0.6, (4, Z.shape[1] - 4))
-    y = Z[:, 0] + Z[:, 1] + Z[:, 2:] @ rng.normal(0, 0.15, Z.shape[1] - 2) + rng.normal(0, 0.3, n)
+    y = Z[:, 0] + Z[:, 1] + Z[:, 2:] @ rng.normal(0, noise / 2, Z.shape[1] - 2)
+    y += rng.normal(0, noise, n)
     Z[:, 2] = 0.7 * (Z[:, 0] + Z[:, 1]) + 0.5 * Z[:, 2]
-    Z[:, 3] = Z[:, 2] + 0.3 * Z[:, 3]
+    Z[:, 3] = Z[:, 2] + max(noise, 0.1) * Z[:, 3]
     units = scale * 10 ** rng.uniform(-0.5, 0.7, p) * np.sign(rng.normal(size=p))
     X = (Z[:, rng.permutation(p)] + rng.uniform(-3, 3, p)) * units
     return tidy(X, scale), tidy(size * (3 * y + rng.uniform(4, 12)), size)
 
 
 def planned_case(
-    rng: Rng, plan: Plan, n: int, scale: float, search: Callable[..., Indices]
+    rng: Rng, plan: Plan, n: int, scale: float, size: float, search: Callable[..., Indices]
 ) -> Inputs:
     """X, y and k on which `search` meets no near tie, and the plan's mistakes go wrong."""
     p, k, mistakes = plan
-    size = rng.choice([1.0, 1.0, 1e3, 3e-3])  # these show a finite first "best", or a rounded RSS
-    X, y = decoy_data(rng, max(n, p + 5), p, scale, size)
+    if mistakes:
+        X, y = decoy_data(rng, max(n, p + 5), p, scale, size)
+    else:  # the fit is nearly perfect, and two columns are nearly alike
+        X, y = decoy_data(rng, max(n, p + 5), p, max(scale, 1), max(size, 1), noise=0.003)
     right = search(X, y, k, lambda *arguments: require_clear_winner(rss(*arguments)))
     redraw_unless(all(mistake(X, y, k) != right for mistake in mistakes))
     return X, y, k
