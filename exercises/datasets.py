@@ -16,7 +16,7 @@ from fitgrade.autograder.authoring import (
 
 WHOLE: Final = None  # in place of a scale: the case is made of `whole_numbers`
 # The scales of X and of y. The last two pairs make the slopes tiny and huge.
-SCALES = [(1.0, 1.0), (30.0, 1.0), (1e-3, 1.0), (WHOLE, 1.0), (1e3, 0.01), (0.1, 1e3)]
+SCALES = [(1.0, 1.0), (30.0, 1.0), (1e-3, 1.0), (WHOLE, 1.0), (1e3, 1e-3), (0.1, 1e3)]
 
 
 def signed(rng: Rng, low: float, high: float, size: int) -> Vector:

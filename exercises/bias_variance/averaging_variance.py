@@ -42,6 +42,8 @@ def averaging_variance(predictions: Matrix, B: int) -> float:
     scale=sampled_from([1.0, 0.1, 30.0, 1e-3, 1e3, WHOLE]),
 )
 def _inputs(rng: Rng, runs: int, B: int, points: int, scale: float | None) -> Inputs:
+    if scale == 30:  # a length does not tell the axes apart
+        B = points = runs
     predictions = ensemble(rng, (max(runs, 5) if scale is WHOLE else runs) * B, points, scale)
     if scale is WHOLE:  # two runs are equal
         predictions[-B:] = predictions[:B]

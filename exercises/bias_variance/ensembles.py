@@ -15,7 +15,8 @@ def ensemble(rng: Rng, models: int, points: int, scale: float | None) -> Matrix:
         predictions = whole_numbers(rng, models, points)
         predictions[:, 1:2] = 2
         return predictions
-    centres = rng.uniform(-5, 5) + 2 * rng.normal(size=points)
+    level = 300 if scale == 0.1 else rng.uniform(-5, 5)  # 300 is too far for single precision
+    centres = level + 2 * rng.normal(size=points)
     spreads = rng.uniform(0.5, 2, points)
     spreads[2:3] /= 30
     predictions = rng.normal(centres, spreads, (models, points))

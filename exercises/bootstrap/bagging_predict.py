@@ -54,10 +54,13 @@ def bagging_predict(fit: Fit, X: Matrix, y: Vector, X_new: Matrix, B: int, rng: 
     return reference.bagging_predict(fit, X, y, X_new, B, rng)
 
 
-@bagging_predict.inputs(n=integers(4, 16), p=integers(1, 3), m=integers(1, 5), B=integers(0, 4))
+@bagging_predict.inputs(n=integers(4, 16), p=integers(1, 3), m=integers(1, 5), B=integers(0, 5))
 def _inputs(rng: Rng, n: int, p: int, m: int, B: int) -> Inputs:
-    B = (4, 1, 2, 6, 7)[B]  # with 3, the median is too often the last model
-    m += m == B > 1  # so that a mean along the wrong axis has the wrong shape
+    if B == 5:  # as many models as points, so that a length does not tell the axes apart
+        p, m, B = 1, 2, 2
+    else:
+        B = (4, 1, 2, 6, 7)[B]  # with 3, the median is too often the last model
+        m += m == B > 1  # so that a mean along the wrong axis has the wrong shape
     X, y = (repeating_rows if B == 7 else labelled_rows)(rng, _MANY_ROWS if B == 1 else n, p)
     return X, y, tidy(rng.uniform(1, 5, (m, p))), B
 
@@ -76,7 +79,7 @@ def _drawn(got: Vector, fitted: Fitted, X: Matrix, y: Vector, X_new: Matrix, B: 
     calls = resamples(y[rows], y, B)
     each = predictions(fitted[1][calls], X_new)
     total = each.sum(axis=0)
-    if not close(got, total / B, 1e-6):
+    if not close(got, total / B, 1e-6, floor=1e-9 * np.abs(each).max()):  # they may cancel
         wrong = [
             ("sums_predictions", total),
             ("takes_median", np.median(each, axis=0)),

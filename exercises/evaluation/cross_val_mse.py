@@ -63,7 +63,9 @@ def _inputs(rng: Rng, k: int, p: int, sizes: str, scale: float | None, size: flo
     least = -(-(p + 3) // (k - 1))  # every fit keeps rows to spare
     extra = {"nearly equal": 1, "unequal": 3, "very unequal": 12}.get(sizes, 0)
     counts = least + rng.permutation([0, extra, *rng.integers(0, extra + 1, k - 2)])
-    if sizes == "one row":
+    if sizes == "very unequal":
+        counts = np.append(counts, 1)
+    elif sizes == "one row":
         counts = np.ones(p + 4, int)
     X, y = regression_data(rng, counts.sum(), p, scale, size)
     folds = np.split(rng.permutation(len(y)), counts.cumsum()[:-1])

@@ -11,6 +11,7 @@ import numpy as np
 from fitgrade.autograder.authoring import Matrix, Vector, redraw_unless
 from fitgrade.exercises.evaluation.polynomials import powers
 from fitgrade.exercises.options import Rule
+from fitgrade.exercises.selection.shared import LEAST_LEAD
 
 MARGIN = 2e-3  # of the least mean error: how far every decision is from going the other way
 
@@ -99,4 +100,4 @@ def _clear(errors: Any) -> Any:
     means = np.sort(errors.mean(axis=-1))
     least = means[:, :1]
     gaps = np.hstack([means[:, 1:] - least, means - least - standard_error(errors)])
-    return (np.abs(gaps) > MARGIN * least).all(axis=1)
+    return (np.abs(gaps) > MARGIN * least + LEAST_LEAD).all(axis=1)

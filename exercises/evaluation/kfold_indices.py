@@ -35,6 +35,10 @@ def _inputs(rng: Rng, k: int, size: int, spare: int) -> Inputs:
     return k * size + (spare + 1) % min(k, 5), k
 
 
+def _three_rows(rng: Rng) -> Inputs:
+    return 3, 2
+
+
 def _nine_rows(rng: Rng) -> Inputs:
     return 9, 5
 
@@ -64,10 +68,10 @@ def _is_a_partition(got: Folds, _: Folds, n: int, k: int) -> None:
     _labels(got, n)
 
 
-@kfold_indices.distribution(_nine_rows, _many_rows, repeats=400)
+@kfold_indices.distribution(_nine_rows, _many_rows, _three_rows, repeats=400)
 def _uniform(partitions: list[Folds], n: int, k: int) -> None:
     labels = np.array([_labels(folds, n) for folds in partitions])
-    if not (_halves_are_even(labels) if k == 2 else _pairs_are_even(labels, n, k)):
+    if not (_halves_are_even(labels) if n == 400 else _pairs_are_even(labels, n, k)):
         raise Wrong("Some partitions come up far more often than others.", "uneven_partitions")
 
 
@@ -83,10 +87,11 @@ def _pairs_are_even(labels: Matrix, n: int, k: int) -> bool:
     if (shared == shared[0]).all():
         name = "no_shuffle" if _in_order(labels[0], k) else "repeats_the_folds"
         raise Wrong("The same rows are always together.", name)
-    # The folds have sizes 2, 2, 2, 2 and 1, so 4 of the 36 pairs share one.
+    # One fold holds a single row, and each of the others a pair.
     pairs = shared.sum(axis=0)[np.triu_indices(n, 1)]
     alone = (shared.sum(axis=2) == 1).sum(axis=0)
-    return plausible(pairs, len(labels), 4 / 36) and plausible(alone, len(labels), 1 / 9)
+    trials = len(labels)
+    return plausible(pairs, trials, (k - 1) / len(pairs)) and plausible(alone, trials, 1 / n)
 
 
 def _in_order(labels: Vector, k: int) -> bool:

@@ -81,7 +81,7 @@ def select_degree(
     gaps=integers(0, 2),
     k=integers(3, 5),
     reach=sampled_from([1.0, 0.5, 10.0, 50.0]),
-    scale=sampled_from([1.0, 3e-3, 30.0, 1e3]),
+    scale=sampled_from([1.0, 1e-3, 30.0, 1e3]),
     trap=integers(0, 9),
     place=integers(0, 5),
 )

@@ -37,6 +37,9 @@ def train_test_split(X: Matrix, y: Vector, n_test: int, rng: Rng) -> Split:
     n=integers(3, 30), p=integers(1, 4), tenths=integers(0, 10), kind=integers(0, 4)
 )
 def _inputs(rng: Rng, n: int, p: int, tenths: int, kind: int) -> Inputs:
+    if kind == 3:  # in floats, n_test / n * n is then less than n_test
+        n, n_test = [(22, 15), (23, 13), (26, 15)][n % 3]
+        return *labelled_rows(rng, n, p), n_test
     X, y = (repeating_rows if kind == 4 else labelled_rows)(rng, n, p)
     return X, y, 1 + (len(y) - 2) * tenths // 10
 
@@ -50,7 +53,7 @@ def _six_rows(rng: Rng) -> Inputs:
 
 
 def _many_rows(rng: Rng) -> Inputs:
-    return *labelled_rows(rng, 60, 1), 30
+    return *labelled_rows(rng, 120, 1), 60
 
 
 def _rows(splits: list[Split], X: Matrix, y: Vector) -> Matrix:
@@ -79,12 +82,14 @@ def _uniform(splits: list[Split], X: Matrix, y: Vector, n_test: int) -> None:
         )
     together = tested.T @ tested
     pairs, both = together[np.triu_indices(n, 1)], n_test * (n_test - 1) / (n * (n - 1))
-    # Pooled over the last rows, a slightly biased shuffle shows. The bound holds for such sums too.
+    # Pooled over the last rows, or over neighbours, a slight bias shows. The bound holds for both.
     last = tested[:, -max(n // 5, 1) :]
+    neighbours = tested[:, ::2] * tested[:, 1::2]
     if not (
         plausible(last.sum(keepdims=True), last.size, n_test / n)
         and plausible(together.diagonal(), len(rows), n_test / n)
         and (n_test == 1 or plausible(pairs, len(rows), both))
+        and (n_test == 1 or plausible(neighbours.sum(keepdims=True), neighbours.size, both))
     ):
         raise Wrong("Some test sets come up far more often than others.", "uneven_splits")
 

@@ -25,9 +25,9 @@ _WORDS = ["cat", "the", "a", "dog", "sat", "on", "mat", "fit", "line", "data", "
 def bag_of_words(texts: list[str], vocabulary: list[str], *, words: Words) -> Matrix:
     """Turn texts into rows of word features.
 
-    `texts` is a list of strings, and `vocabulary` is a list of distinct lower-case words. The
-    words of a text are exactly `text.lower().split()`, so punctuation stays attached: "dog." is
-    not "dog".
+    `texts` is a list of ASCII strings, and `vocabulary` is a list of distinct lower-case words. The
+    words of a text are exactly `text.lower().split()`, so punctuation stays attached: "dog." is not
+    "dog".
 
     Return a matrix with a row for each text and a column for each word of the vocabulary, both in
     the given order. Each entry is {{ words }}.

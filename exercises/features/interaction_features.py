@@ -41,7 +41,7 @@ def interaction_features(X: Matrix, *, squares: Squares) -> Matrix:
 
 @interaction_features.inputs(
     n=sampled_from([2, 1, 3, 4, 6, 20]),
-    p=sampled_from([3, 1, 2, 4, 5, 6]),
+    p=sampled_from([3, 1, 2, 4, 5, 6, 12]),
     scale=sampled_from([3.0, 1.0, 0.5, 1e-3, 1e3, WHOLE]),
 )
 def _inputs(rng: Rng, n: int, p: int, scale: float | None) -> Inputs:

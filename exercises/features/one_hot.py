@@ -51,9 +51,10 @@ def _inputs(rng: Rng, n: int, k: int, kind: str) -> Inputs:
         pool = [pool[1].swapcase(), *pool[:2], stranger, *pool[2:]]
     elif kind == "unused":
         pool.pop(rng.integers(k))
-    elif kind == "nested":  # labels that hold a category, and that a longer one holds
+    elif kind == "nested":  # labels that nearly equal a category
         categories[1:1] = ["pale pink and white", "ink"]
-        pool = ["pale pink", "pink", *pool]
+        pool = ["pale pink", "pink", "inky", "Ink", "ink ", "pale pink and white dots", *pool[:2]]
+        n = len(pool)
     labels = rng.permutation([*pool, *rng.choice(pool, n)][:n]).tolist()
     return labels[:1] if kind == "one label" else labels, categories
 

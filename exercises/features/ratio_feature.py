@@ -51,6 +51,7 @@ def _inputs(rng: Rng, n: int, scales: tuple[float, float] | None) -> Inputs:
         X[3] = 2, 3
         return (X,)
     a, b = (tidy(rng.uniform(1, 4, n) * scale, scale) for scale in scales)
+    b[0] = scales[1]  # the least that it can be
     redraw_unless(np.abs(np.log(a / b)).max() > 0.1)  # accuracy is relative to the result
     return (np.column_stack([a, b]),)
 

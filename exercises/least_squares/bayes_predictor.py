@@ -35,7 +35,7 @@ def bayes_predictor(values: Vector, joint: Matrix, *, risk: Risk) -> Vector:
     $$f(i) = \operatorname*{arg\,min}_a\; E\left[(y - a)^2 \mid x = i\right]$$
     {%- else -%}
     |y - a|. That is the conditional median of y: the first of the `values` at which the
-    cumulative probability, given x = i, passes 1/2. It never equals 1/2 exactly.
+    cumulative probability, given x = i, passes 1/2. It never comes within 0.0001 of 1/2.
 
     $$f(i) = \operatorname*{arg\,min}_a\; E\left[\,|y - a| \mid x = i\right]$$
     {%- endif %}
@@ -59,9 +59,15 @@ def _inputs(rng: Rng, m: int, k: int, scale: float | None) -> Inputs:
     weights = rng.uniform(0.2, 1, (m, k)) * rng.uniform(0.4, 1, (m, 1))
     if m > 1:
         weights[rng.integers(m), rng.integers(k)] = 0
-    joint = rng.multinomial(1000, weights.ravel() / weights.sum()).reshape(m, k) / 1000
+    if scale in (0.1, 30):  # the first row's cumulative probability passes near 1/2
+        cut, share = rng.integers(1, k), 0.4995 if scale < 1 else 0.5005
+        weights[0] = rng.uniform(0.2, 1, k)
+        weights[0, :cut] *= weights[0, cut:].sum() / weights[0, :cut].sum() * share / (1 - share)
+        joint = weights / weights.sum()
+    else:
+        joint = rng.multinomial(1000, weights.ravel() / weights.sum()).reshape(m, k) / 1000
     redraw_unless(joint.sum(axis=1).min() >= 0.03)
-    redraw_unless(np.abs(_conditional(joint).cumsum(axis=1) - 0.5).min() > 0.01)
+    redraw_unless(np.abs(_conditional(joint).cumsum(axis=1) - 0.5).min() > 4e-4)
     return values, joint
 
 

@@ -53,17 +53,19 @@ def feature_importance(X: Matrix, y: Vector) -> Indices:
     spare_rows=integers(3, 30),
     scale=sampled_from([1.0, 0.1, 10.0]),
     size=sampled_from([1.0, 1e-3, 1e3]),
-    ratio=sampled_from([0.9, 0.98]),
+    least=sampled_from([1.0, 0.3, 1e-4]),
     trap=integers(0, 5),
 )
 def _inputs(
-    rng: Rng, p: int, spare_rows: int, scale: float, size: float, ratio: float, trap: int
+    rng: Rng, p: int, spare_rows: int, scale: float, size: float, least: float, trap: int
 ) -> Inputs:
     units = scale * 10.0 ** rng.integers(-1, 2, p)
     X = tidy(design(rng, p + spare_rows, p) * units, units.min())
     redraw_unless(condition(X) <= MAX_CONDITION)
-    # Noise that is orthogonal to the columns leaves the importances in the ratio drawn here.
-    slopes = rng.permutation(3 * ratio ** np.arange(p)) * rng.choice([-1, 1], p) / X.std(axis=0)
+    # Noise that is orthogonal to the columns leaves the importances as they are here.
+    importances = 3 * 0.98 ** np.arange(p)
+    importances[-1] *= least
+    slopes = rng.permutation(importances) * rng.choice([-1, 1], p) / X.std(axis=0)
     basis, noise = np.linalg.qr(with_ones(X, "first"))[0], rng.normal(size=len(X))
     y = tidy(rng.uniform(-20, 20) + X @ slopes + noise - basis @ (noise @ basis))
     y = tidy(y * size, size)

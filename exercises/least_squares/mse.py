@@ -40,7 +40,8 @@ def _inputs(rng: Rng, n: int, scale: float | None) -> Inputs:
         if n % 2:  # the rest are near. Powers of two keep an expanded square exact
             y, misses = y + 1024, misses / 512
         return y.copy(), y - misses
-    y = rng.uniform(-5, 5) + 2 * rng.normal(size=n)
+    level = 300 if scale == 0.1 else rng.uniform(-5, 5)  # 300 is too far for single precision
+    y = level + 2 * rng.normal(size=n)
     residuals = rng.uniform(0.2, 3, n) * rng.permutation(np.resize(rng.permutation([-1, 1]), n))
     return tidy(y * scale, scale), tidy((y - residuals) * scale, scale)
 

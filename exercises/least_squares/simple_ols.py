@@ -46,6 +46,10 @@ def _inputs(rng: Rng, n: int, scale: float | None, size: float) -> Inputs:
     if scale is WHOLE:  # with a point at the mean of x
         x[3] += -x.sum() % len(x)
         x, y, scale, size = np.append(x, x.mean()), np.append(y, y[0]), 1, 1
+    elif n == 30:  # an outlier, with which the two ends slope the wrong way
+        y[x.argmax()] = y[x.argmin()] - np.sign(simple_ols(x, y)[1]) * 3 * size
+    elif n == 7:  # far from 0, where single precision is not enough
+        y += 500 * size
     # Each weight is judged by its own size, so neither may be near zero.
     w0, w1 = simple_ols(x, y)
     redraw_unless(x.std() > 0.5 * scale and abs(w0) > size and abs(w1) * scale > 0.3 * size)

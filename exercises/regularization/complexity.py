@@ -43,6 +43,7 @@ def _inputs(rng: Rng, p: int, zeros: int, b: float, scale: Any, *, intercept: In
         return (whole_numbers(rng, p + 1, 1)[:, 0],)
     signs = np.resize([-1, 1, -1] if p > 1 else rng.choice([-1, 1]), p)
     slopes = rng.uniform(0.2, 4, p) * signs
+    slopes[0] = 0.2 * signs[0]  # the least that it can be
     slopes[p - min(zeros + (p > 3), p) :] = 0
     if scale == "mixed":
         slopes, scale = tidy(slopes) * np.resize([1, 1e6], p), 1e-3

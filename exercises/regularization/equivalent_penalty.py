@@ -56,6 +56,8 @@ def equivalent_penalty(X: Matrix, y: Vector, c: float, *, loss: Loss, ball: Ball
     overshoot=sampled_from([*problems.OVERSHOOTS, 1500.0]),
 )
 def _inputs(rng: Rng, n: int, p: int, overshoot: float, *, loss: Loss, ball: Ball) -> Inputs:
+    if overshoot == 1.008:  # only a sum over many rows then keeps lam in its range
+        n, overshoot = (n + 20, overshoot) if loss == "sum" else (n, 1.15)
     X, y, c = problems.ball_problem(rng, n, p, overshoot, ball)
     lam = equivalent_penalty(X, y, c, loss=loss, ball=ball)
     redraw_unless(lam == 0 or 0.05 < lam < (1e5 if loss == "sum" else 1e4))

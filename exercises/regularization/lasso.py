@@ -76,7 +76,8 @@ def _inputs(rng: Rng, n: int, pattern: int, strength: float, *, loss: Loss) -> I
     n = max(n, 2 * p + 1)
     X = problems.mild_design(rng, n, p)
     Z = X - X.mean(axis=0)
-    threshold = n * strength * rng.uniform(0.7, 1.2)
+    # A lone slope gets a penalty that is more than half of what would make it 0.
+    threshold = n * (4 if p == 1 else strength) * rng.uniform(0.7, 1.2)
     pull = threshold * np.where(signs, signs, rng.uniform(-0.7, 0.7, p))
     noise = rng.normal(size=n)
     residuals = noise + Z @ np.linalg.solve(Z.T @ Z, pull - Z.T @ noise)

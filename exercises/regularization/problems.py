@@ -14,7 +14,7 @@ from fitgrade.exercises.regularization.shared import radius
 from fitgrade.exercises.weights import with_ones
 
 # The length of the OLS slopes over the ball's radius. Below 1, the constraint is slack.
-OVERSHOOTS = [3.0, 0.6, 2.0, 0.9, 1.5, 1.15]
+OVERSHOOTS = [3.0, 0.6, 2.0, 0.9, 1.5, 1.15, 1.008]
 _MILD_EIGENVALUES = (0.16, 4.0)
 _TWIN_EIGENVALUES = (0.1, 4.6)
 
@@ -54,9 +54,9 @@ def twin_problem(rng: Rng, n: int) -> tuple[Matrix, Vector]:
 
 
 def ball_problem(rng: Rng, n: int, p: int, overshoot: float, ball: Ball) -> Inputs:
-    """X, y and c. Slopes that barely overshoot get a c below 1, whose square is the smaller."""
+    """X, y and c. Slopes that overshoot by 15% get a c below 1, whose square is the smaller."""
     X = mild_design(rng, max(n, 2 * p + 2), p)
-    c = three_digits(rng.uniform(0.15, 0.3) if 1 < overshoot < 1.2 else rng.uniform(2.2, 6))
+    c = three_digits(rng.uniform(0.15, 0.3) if overshoot == 1.15 else rng.uniform(2.2, 6))
     slopes = signed(rng, 1, 3, p)
     slopes *= overshoot * radius(c, ball) / np.linalg.norm(slopes)
     return X, tidy(signed(rng, 2, 6, 1) + X @ slopes + noise(rng, X, rng.uniform(0.7, 1.5))), c

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from fitgrade import reference
-from fitgrade.autograder.authoring import Answer, Inputs, Matrix, Rng, close, task
+from fitgrade.autograder.authoring import Answer, Inputs, Matrix, Rng, close, sampled_from, task
 from fitgrade.exercises.scaling.columns import ROWS, STRATEGIES, WHOLE, columns, guarded
 
 
@@ -11,9 +11,9 @@ from fitgrade.exercises.scaling.columns import ROWS, STRATEGIES, WHOLE, columns,
 def center(X: Matrix) -> Matrix:
     r"""Centre each column at zero.
 
-    `X` has shape (n, p). Return a new matrix of the same shape, in which each entry has had the
-    mean of its column subtracted. A constant column becomes zeros; the mean of any other lies
-    within 250 standard deviations of 0. Do not scale.
+    `X` has shape (n, p), and n may be 1. Return a new matrix of the same shape, in which each entry
+    has had the mean of its column subtracted. A constant column becomes zeros; the mean of any
+    other lies within 250 standard deviations of 0. Do not scale.
 
     $$Z_{ij} = X_{ij} - \frac{1}{n} \sum_{k=1}^{n} X_{kj}$$
 
@@ -23,9 +23,10 @@ def center(X: Matrix) -> Matrix:
     return reference.center(X)
 
 
-@center.inputs(**STRATEGIES)
+@center.inputs(**STRATEGIES | {"n": sampled_from([3, 1, 2, 4, 5, 9, 16, 30])})
 def _inputs(rng: Rng, n: int, p: int, scale: float, kind: str) -> Inputs:
-    return (columns(rng, n, p, scale, kind)[0],)
+    X = columns(rng, max(n, 2), p, scale, kind)[0]
+    return (X[:1] if n == 1 else X,)
 
 
 @center.property

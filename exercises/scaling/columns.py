@@ -21,7 +21,7 @@ STRATEGIES = {
     "n": sampled_from([3, 2, 4, 5, 9, 16, 30]),
     "p": sampled_from([2, 1, 3, 4, 5]),
     "scale": sampled_from([3.0, 1e-3, 0.1, 1e3]),
-    "kind": sampled_from(["plain", "constant", "square", "mixed", "far", "whole"]),
+    "kind": sampled_from(["plain", "constant", "square", "mixed", "far", "whole", "faint"]),
 }
 
 CONSTANT = (
@@ -48,6 +48,12 @@ def columns(rng: Rng, n: int, p: int, scale: float, kind: str, test_rows: int = 
         X = whole_numbers(rng, n, p)
         X[3, -1] -= X.sum() * (p > 1)  # the matrix has a mean of 0, though its columns do not
         return [X, whole_numbers(rng, test_rows, p)[:test_rows]]
+    if kind == "faint":  # the least spread, a mean near 0, and test rows that are all alike
+        X = rng.normal(size=(n + 1, p))
+        redraw_unless(X[:n].std(axis=0).min() > 0.2)
+        X = (X - X[:n].mean(axis=0)) / X[:n].std(axis=0) + rng.uniform(0.2, 0.5, p)
+        X = tidy(X * rng.uniform(1.2e-4, 2e-4, p), 1e-3)
+        return [X[:n], X[[n] * test_rows]]
     if kind == "square":
         n = p = max(p, 2)
     scales = rng.permutation(np.resize([1e-3, 1e3, 1.0], p)) if kind == "mixed" else [scale] * p

@@ -36,8 +36,8 @@ def backward_stepwise(X: Matrix, y: Vector, k: int) -> Indices:
     removes nothing.
 
     Return the indices of the k columns that remain, counted from 0, in ascending order. The columns
-    are independent, and there are no ties: a winner leads by at least 0.1%. An RSS may be anywhere
-    from 1e-8 to 1e10. Solve each fit directly.
+    are independent, and there are no ties: a winner leads by at least 0.1%, and by more than 1e-8.
+    Its RSS may be anywhere from 1e-8 to 1e9. Solve each fit directly.
 
     Starting from the full model keeps columns that help only together, which a forward search
     can miss.

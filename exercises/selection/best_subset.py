@@ -34,8 +34,8 @@ def best_subset(X: Matrix, y: Vector, k: int) -> Indices:
     columns. The best set has the least RSS, the sum of squared residuals on these same rows.
 
     Return its k column indices, counted from 0, in ascending order. The columns are independent,
-    and there are no ties: a winner leads by at least 0.1%. An RSS may be anywhere from 1e-8 to
-    1e10. Solve each fit directly.
+    and there are no ties: a winner leads by at least 0.1%, and by more than 1e-8. Its RSS may be
+    anywhere from 1e-8 to 1e9. Solve each fit directly.
 
     This is the exact answer that stepwise selection and the lasso approximate at far less cost.
     """

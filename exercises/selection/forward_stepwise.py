@@ -37,8 +37,8 @@ def forward_stepwise(X: Matrix, y: Vector, k: int) -> Indices:
     a column.
 
     Return the k column indices, counted from 0, in the order in which they entered. The columns are
-    independent, and there are no ties: a winner leads by at least 0.1%. An RSS may be anywhere from
-    1e-8 to 1e10. Solve each fit directly.
+    independent, and there are no ties: a winner leads by at least 0.1%, and by more than 1e-8. Its
+    RSS may be anywhere from 1e-8 to 1e9. Solve each fit directly.
 
     This greedy search needs about k * p fits, where trying every subset needs exponentially many.
     """

@@ -42,8 +42,8 @@ def select_subset(
     rows. An empty list is the model that always predicts the mean of `y_train`.
 
     Return one integer: the position in `subsets`, counted from 0, with the least validation error.
-    The columns are independent, and there are no ties: the winner leads by at least 0.1%. An error
-    may be anywhere from 1e-8 to 1e10. Solve each fit directly.
+    The columns are independent, and there are no ties: the winner leads by at least 0.1%, and by
+    more than 1e-8. Its error may be anywhere from 1e-8 to 1e9. Solve each fit directly.
 
     Training error never rises as columns are added, so only new rows can compare subsets of
     different sizes.

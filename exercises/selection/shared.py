@@ -17,6 +17,7 @@ Plan: TypeAlias = tuple[int, int, list[Callable[..., Any]]]
 
 MARGIN = 1e-3  # the least relative lead of a winner over the runner-up
 LEAST_LEAD = 2e-8  # and the least absolute one, which is above any guard against ties
+LARGEST_WINNER = 9e8  # so that 1e9 will do for a first "best"
 SCALES = [1.0, 0.01, 30.0]
 SIZES = [1.0, 1e3, 3e-4]  # of y: they show a finite first "best", or a rounded RSS
 
@@ -93,6 +94,7 @@ def largest(values: Vector, k: int) -> Indices:
 
 def require_clear_winner(errors: Vector) -> Vector:
     ranked = np.sort(errors)
+    redraw_unless(ranked[0] < LARGEST_WINNER)
     redraw_unless(len(ranked) == 1 or ranked[1] > ranked[0] * (1 + MARGIN) + LEAST_LEAD)
     return errors
 
