@@ -2,6 +2,7 @@
 
 import os
 import random
+from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -24,12 +25,12 @@ def draw_cases(parameters: Strategies, key: str) -> list[Draw]:
     Each parameter is drawn by itself and its distinct values are dealt out evenly. Drawn
     together, Hypothesis repeats itself, and a rare edge could be missing from all cases.
     """
-    columns = {}
+    columns: dict[str, list[Any]] = {}
+    dealt: list[list[int]] = []
     for name, strategy in parameters.items():
         values = _distinct_values(strategy, f"{key} {name}")
-        simplest, *rest = (values * CASES)[:CASES]
-        random.Random(f"{key} {name}").shuffle(rest)
-        columns[name] = [simplest, *rest]
+        dealt.append(_deal(len(values), dealt, random.Random(f"{key} {name}")))
+        columns[name] = [values[position] for position in dealt[-1]]
     return [{name: columns[name][case] for name in columns} for case in range(CASES)]
 
 
@@ -51,6 +52,23 @@ def shrink(parameters: Strategies, fails: Callable[[Draw], bool]) -> Draw | None
         )
     except NoSuchExample:
         return None
+
+
+def _deal(count: int, earlier: list[list[int]], rng: random.Random) -> list[int]:
+    """Which of `count` values each case gets, so that few pairs with earlier parameters repeat.
+
+    Many faults show only where two values meet, such as a small scale and a high degree.
+    """
+    left = [case % count for case in range(1, CASES)]
+    rng.shuffle(left)
+    hand = [0]
+    for case in range(1, CASES):
+        met = Counter(
+            hand[i] for column in earlier for i in range(case) if column[i] == column[case]
+        )
+        hand.append(min(left, key=met.__getitem__))
+        left.remove(hand[-1])
+    return hand
 
 
 def _distinct_values(strategy: strategies.SearchStrategy[Any], key: str) -> list[Any]:

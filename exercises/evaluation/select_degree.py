@@ -97,6 +97,7 @@ def _inputs(
     *,
     rule: Rule,
 ) -> Inputs:
+    count += count == k  # or one could stand for the other
     degrees = sorted((1 + rng.permutation(min(count + gaps, 6))[:count]).tolist())
     # The ends count double, since some wrong rules cannot fail there and take a neighbour.
     top, place = degrees[-1], [1, 0, 0, -2, -1, -1][place] % count

@@ -38,7 +38,7 @@ def one_hot(labels: list[str], categories: list[str], *, drop: Drop) -> Matrix:
 @one_hot.inputs(
     n=sampled_from([4, 3, 5, 6, 12, 25]),
     k=sampled_from([3, 2, 4, 5, 6]),
-    kind=sampled_from(["unseen", "unused", "twins", "plain", "one label", "nested"]),
+    kind=sampled_from(["unseen", "unused", "twins", "plain", "one label", "nested", "short"]),
 )
 def _inputs(rng: Rng, n: int, k: int, kind: str) -> Inputs:
     stranger, *categories = rng.permutation(_COLOURS)[: k + 1].tolist()
@@ -55,6 +55,8 @@ def _inputs(rng: Rng, n: int, k: int, kind: str) -> Inputs:
         categories[1:1] = ["pale pink and white", "ink"]
         pool = ["pale pink", "pink", "inky", "Ink", "ink ", "pale pink and white dots", *pool[:2]]
         n = len(pool)
+    elif kind == "short":  # an array of these labels has no room for a whole category
+        pool = [category[:2] for category in pool]
     labels = rng.permutation([*pool, *rng.choice(pool, n)][:n]).tolist()
     return labels[:1] if kind == "one label" else labels, categories
 

@@ -45,6 +45,8 @@ def polynomial_features(x: Vector, degree: int, *, powers: Powers) -> Matrix:
 def _inputs(rng: Rng, degree: int, extra_rows: int, scale: float | None) -> Inputs:
     # Accuracy is relative to the largest entry, so only scales near 1 test every column.
     n = max(degree + extra_rows, 1)
+    if scale is WHOLE and extra_rows == 1:  # even powers are then columns of ones
+        return np.resize([-1.0, 1.0], n), degree
     if scale is WHOLE:
         return whole_numbers(rng, n, 1)[:, 0], degree
     signs = rng.permutation(np.resize([-1, 1], n))

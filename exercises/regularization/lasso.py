@@ -63,7 +63,7 @@ def lasso(X: Matrix, y: Vector, lam: float, *, loss: Loss, intercept: Intercept)
 
 @lasso.inputs(
     n=integers(6, 24),
-    pattern=sampled_from(range(len(_SIGNS) + 1)),
+    pattern=sampled_from(range(len(_SIGNS) + 2)),
     strength=sampled_from([1.0, 0.6, 0.3, 0.02]),
 )
 def _inputs(rng: Rng, n: int, pattern: int, strength: float, *, loss: Loss) -> Inputs:
@@ -71,6 +71,9 @@ def _inputs(rng: Rng, n: int, pattern: int, strength: float, *, loss: Loss) -> I
     if pattern == len(_SIGNS):
         X, y = problems.twin_problem(rng, n)
         return X, y, problems.three_digits(len(X) * rng.uniform(0.03, 0.06) / divisor(len(X), loss))
+    if pattern > len(_SIGNS):
+        X, y = problems.stand_in_problem(rng, n)
+        return X, y, problems.three_digits(len(X) * rng.uniform(1.1, 1.3) / divisor(len(X), loss))
     signs = rng.permutation(_SIGNS[pattern])
     p = len(signs)
     n = max(n, 2 * p + 1)

@@ -53,6 +53,16 @@ def twin_problem(rng: Rng, n: int) -> tuple[Matrix, Vector]:
     return X, tidy(signed(rng, 2, 6, 1) + X @ slopes + noise(rng, X, 0.9))
 
 
+def stand_in_problem(rng: Rng, n: int) -> tuple[Matrix, Vector]:
+    """Two columns. OLS gives the first no slope, but under a penalty it stands in for the other."""
+    common = noise(rng, np.empty((n, 0)), 1)
+    signs = rng.choice([-1, 1], 2)
+    X = tidy(
+        np.column_stack([1.6 * common, 0.5 * common + noise(rng, common[:, None], 0.6)]) * signs
+    )
+    return X, tidy(signed(rng, 2, 6, 1) + signed(rng, 2.5, 3, 1) * X[:, 1] + noise(rng, X, 0.9))
+
+
 def ball_problem(rng: Rng, n: int, p: int, overshoot: float, ball: Ball) -> Inputs:
     """X, y and c. Slopes that overshoot by 15% get a c below 1, whose square is the smaller."""
     X = mild_design(rng, max(n, 2 * p + 2), p)
