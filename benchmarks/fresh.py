@@ -4,6 +4,8 @@
 
 Each file of benchmarks/fresh/ holds model-written, model-labelled solutions to one variant. Its
 first line gives the options, and each solution starts at a line `### TASK right|wrong LABEL`.
+A solution written as wrong is relabelled `harmless`, with the reason, if its fault cannot show on
+the data and at the accuracy that the course states.
 """
 
 import argparse
@@ -40,6 +42,8 @@ def mark(grader, solution):
 def outcome(kind, result):
     if kind == "right":
         return "right, full marks" if result.status == "passed" else "RIGHT, REJECTED"
+    if kind == "harmless":
+        return "harmless, full marks" if result.status == "passed" else "HARMLESS, REJECTED"
     if result.status == "passed":
         return "WRONG, FULL MARKS"
     return "wrong, named" if result.mistake else "wrong, not named"

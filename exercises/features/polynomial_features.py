@@ -40,12 +40,12 @@ def polynomial_features(x: Vector, degree: int, *, powers: Powers) -> Matrix:
 @polynomial_features.inputs(
     degree=sampled_from([3, 1, 2, 4, 5, 6, 9]),
     extra_rows=sampled_from([-1, 0, 1, 4, 12, 30]),
-    scale=sampled_from([3.0, 1.0, 1.2, 1.5, 1e-3, 1e3, WHOLE]),
+    scale=sampled_from([3.0, 1.0, 1.2, 1.5, 1e-3, 1e3, WHOLE, "signs"]),
 )
-def _inputs(rng: Rng, degree: int, extra_rows: int, scale: float | None) -> Inputs:
+def _inputs(rng: Rng, degree: int, extra_rows: int, scale: Any) -> Inputs:
     # Accuracy is relative to the largest entry, so only scales near 1 test every column.
     n = max(degree + extra_rows, 1)
-    if scale is WHOLE and extra_rows == 1:  # even powers are then columns of ones
+    if scale == "signs":  # even powers are then columns of ones
         return np.resize([-1.0, 1.0], n), degree
     if scale is WHOLE:
         return whole_numbers(rng, n, 1)[:, 0], degree
