@@ -99,5 +99,5 @@ def _freeze(assignment: Assignment) -> dict[str, list[draws.Draw]]:
 def _builder(task: AnyTask) -> str:
     assert task.build_inputs is not None
     # A constant may set a range from elsewhere. Hypothesis's wording around the values may change.
-    values = re.findall(r"-?\b\d+\b|'.*?'", repr(task.strategies))
+    values = re.findall(r"-?\b\d+(?:\b|e)|'.*?'|True|False|None", repr(task.strategies))
     return digest(inspect.getsource(task.build_inputs), values)[:16]

@@ -87,3 +87,17 @@ def test_sizes_are_drawn_again_when_a_constant_behind_them_is_edited(tmp_path):
     assert grade(folder, hand_ins)["ada"]["score"] == 3
     (folder / "tasks.py").write_text(source.replace("LONGEST = 40", "LONGEST = 400"))
     assert grade(folder, hand_ins)["ada"]["score"] < 3
+
+
+@pytest.mark.parametrize(("before", "after"), [("1e-05", "2e-05"), ("True", "False")])
+def test_values_are_drawn_again_when_a_constant_that_lists_them_is_edited(tmp_path, before, after):
+    source = BLOCKS[0].replace(
+        "integers(3, 40)", "sampled_from([EDGE, 9]).map(lambda n: int(n + 5))"
+    )
+    source = f"from hypothesis.strategies import sampled_from\nEDGE = {{}}\n{source}"
+    folder = assignment(tmp_path, source.replace("{}", before, 1))
+    fitgrade("build", folder)
+    frozen = (folder / "cases.json").read_text()
+    (folder / "tasks.py").write_text(source.replace("{}", after, 1))
+    fitgrade("build", folder)
+    assert (folder / "cases.json").read_text() != frozen
