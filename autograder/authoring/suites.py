@@ -126,8 +126,10 @@ def _mistake(task: AnyTask, known: KnownMistake, options: Options, cases: list[C
     output = _outputs(known, options, cases)
     if not task.sampling:
         return Mistake(known.name, known.hint, known.credit, output)
+    # It may raise on one case and have the right shape on all others.
+    largest = [number for number in range(-3, 0) if output(number) is not None] or [-1]
     try:
-        for number in range(-3, 0):
+        for number in largest:
             conform(output(number), cases[number].expected)
     except Malformed:  # known by its shape, which alone earns nothing
         return Mistake(known.name, known.hint, 0.0, output)

@@ -97,7 +97,7 @@ OTHER = {
     "rounds": FIT + "return w.round(3)",
     "no_intercept": "return np.linalg.lstsq(X, y, rcond=None)[0]",
     "other_option": FIT + "return np.roll(w, -1)",
-    "fixed_p": FIT + "return w if X.shape[1] < 6 else w[:6]",
+    "fixed_p": FIT + "return w if X.shape[1] < 6 or len(X) == 7 else w[:6]",
     "scaled": FIT + "return w * 1.01",
 }
 
@@ -178,7 +178,7 @@ def test_a_fault_on_some_cases_earns_part_and_gets_a_shrunk_example(graded):
     assert 1 < task["score"] < 2
     namespace = {"np": np, "ols": lambda X, y: None}
     exec(task["example"]["code"], namespace)
-    assert namespace["X"].shape == (9, 6)  # the fewest rows that six columns get
+    assert namespace["X"].shape == (9, 6)  # the fewest rows on which it fails
 
 
 def test_an_unknown_fault_is_told_the_property_that_it_breaks(graded):
