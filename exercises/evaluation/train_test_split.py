@@ -37,8 +37,8 @@ def train_test_split(X: Matrix, y: Vector, n_test: int, rng: Rng) -> Split:
     n=integers(3, 30), p=integers(1, 4), tenths=integers(0, 10), kind=integers(0, 4)
 )
 def _inputs(rng: Rng, n: int, p: int, tenths: int, kind: int) -> Inputs:
-    if kind == 3:  # in floats, n_test / n * n is then less than n_test
-        n, n_test = [(22, 15), (23, 13), (26, 15)][n % 3]
+    if kind == 3:  # in floats, n_test / n * n is just below n_test, or just above it
+        n, n_test = [(22, 15), (25, 14)][tenths % 2]
         return *labelled_rows(rng, n, p), n_test
     X, y = (repeating_rows if kind == 4 else labelled_rows)(rng, n, p)
     return X, y, 1 + (len(y) - 2) * tenths // 10

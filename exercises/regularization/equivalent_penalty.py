@@ -15,6 +15,7 @@ from fitgrade.autograder.authoring import (
     redraw_unless,
     sampled_from,
     task,
+    tidy,
 )
 from fitgrade.exercises.options import Ball, Loss
 from fitgrade.exercises.regularization import problems, shared
@@ -59,6 +60,8 @@ def _inputs(rng: Rng, n: int, p: int, overshoot: float, *, loss: Loss, ball: Bal
     if overshoot == 1.008:  # only a sum over many rows then keeps lam in its range
         n, overshoot = (n + 20, overshoot) if loss == "sum" else (n, 1.15)
     X, y, c = problems.ball_problem(rng, n, p, overshoot, ball)
+    if p == 1:  # an intercept inside the ball, which shows if it is taken for the slope
+        y = tidy(y - np.polyfit(X[:, 0], y, 1)[1] + 0.1)
     lam = equivalent_penalty(X, y, c, loss=loss, ball=ball)
     redraw_unless(lam == 0 or 0.05 < lam < (1e5 if loss == "sum" else 1e4))
     return X, y, c

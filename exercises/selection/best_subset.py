@@ -154,6 +154,11 @@ def returns_columns(X: Matrix, y: Vector, k: int) -> Any:
     return X[:, best_subset(X, y, k)]
 
 
+def _in_set_order(X: Matrix, y: Vector, k: int) -> Any:
+    """A set lists small numbers in ascending order, until one of them is 8 or more."""
+    return list(set(try_all(X, y, k, rss)))
+
+
 _PLANS: list[shared.Plan] = [
     (3, 2, [_forward, no_intercept]),
     (1, 1, []),
@@ -172,7 +177,7 @@ _PLANS: list[shared.Plan] = [
     (7, 4, [_forward]),
     (6, 4, []),
     (10, 2, []),
-    (10, 4, [_forward]),
+    (10, 4, [_forward, _in_set_order]),
 ]
 
 

@@ -206,6 +206,7 @@ _PLANS: list[shared.Plan] = [
     (5, 3, [uses_absolute_error]),
     (5, 3, [ranks_by_slope]),
     (6, 4, [_refitted_pursuit]),
+    (4, 4, []),
     (7, 6, []),
     (10, 3, []),
 ]
