@@ -182,10 +182,12 @@ _PLANS: list[shared.Plan] = [
 
 
 @best_subset.inputs(
-    plan=sampled_from(range(len(_PLANS))),
+    plan=sampled_from(range(len(_PLANS) + 1)),
     n=integers(6, 40),
     scale=sampled_from(shared.SCALES),
     size=sampled_from(shared.SIZES),
 )
 def _inputs(rng: Rng, plan: int, n: int, scale: float, size: float) -> Inputs:
+    if plan == len(_PLANS):
+        return shared.narrow_case(rng, scale, try_all)
     return shared.planned_case(rng, _PLANS[plan], n, scale, size, try_all)

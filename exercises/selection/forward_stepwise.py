@@ -213,12 +213,14 @@ _PLANS: list[shared.Plan] = [
 
 
 @forward_stepwise.inputs(
-    plan=sampled_from(range(len(_PLANS) + 1)),
+    plan=sampled_from(range(len(_PLANS) + 2)),
     n=integers(6, 40),
     scale=sampled_from(shared.SCALES),
     size=sampled_from(shared.SIZES),
 )
 def _inputs(rng: Rng, plan: int, n: int, scale: float, size: float) -> Inputs:
+    if plan > len(_PLANS):
+        return shared.narrow_case(rng, scale, add_greedily)
     if plan == len(_PLANS):
         X, y, k = *_with_idle_column(rng, n, scale), 2
     else:

@@ -129,3 +129,12 @@ def planned_case(
     right = search(X, y, k, lambda *arguments: require_clear_winner(rss(*arguments)))
     redraw_unless(all(mistake(X, y, k) != right for mistake in mistakes))
     return X, y, k
+
+
+def narrow_case(rng: Rng, scale: float, search: Callable[..., Indices]) -> Inputs:
+    """A winner whose lead is near the least allowed, so that a rounded RSS loses it."""
+
+    def rounds(X: Matrix, y: Vector, k: int) -> Indices:
+        return search(X, y, k, lambda *arguments: rss(*arguments).round(7))
+
+    return planned_case(rng, (4, 1, [rounds]), 10, scale, 1e-4, search)
