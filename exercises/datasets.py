@@ -46,4 +46,6 @@ def regression_data(
     redraw_unless(condition(X) <= 100)
     y = np.round(signed(rng, 2, 6, 1) + X @ signed(rng, 0.5, 3, p) + rng.normal(0, 2, len(X)))
     y[1], y[3], y[-1] = y[0], 0, y[0] + 3
+    # Whole numbers can cancel exactly, and properties compare relative to these products.
+    redraw_unless((y @ X).any() and (len(y) * y @ X - y.sum() * X.sum(axis=0)).any())
     return X, y

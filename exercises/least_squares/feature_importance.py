@@ -72,6 +72,8 @@ def _inputs(
     if p >= 3:
         wrong = [raw_slopes, _by_range, no_intercept, _correlations, t_statistics, returns_ranks]
         redraw_unless(list(wrong[trap](X, y)) != list(_ranked(slopes * X.std(axis=0))))
+        if least == 0.3 and trap % 2 == 0:  # these two mistakes must not pass for each other
+            redraw_unless(list(raw_slopes(X, y)) != list(divides_by_deviation(X, y)))
     return X, y
 
 
