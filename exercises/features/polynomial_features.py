@@ -39,7 +39,7 @@ def polynomial_features(x: Vector, degree: int, *, powers: Powers) -> Matrix:
 
 @polynomial_features.inputs(
     degree=sampled_from([3, 1, 2, 4, 5, 6, 9]),
-    extra_rows=sampled_from([-1, 0, 1, 4, 12, 30]),
+    extra_rows=sampled_from([-1, 0, 1, 4, 12, 30, -9]),
     scale=sampled_from([3.0, 1.0, 1.2, 1.5, 1e-3, 1e3, WHOLE, "signs"]),
 )
 def _inputs(rng: Rng, degree: int, extra_rows: int, scale: Any) -> Inputs:
